@@ -1,0 +1,21 @@
+// Package filetree holds a directory in memory, as Git would store it.
+package filetree
+
+import (
+	"maps"
+	"slices"
+)
+
+// File is a regular file or a symbolic link. Its JSON form is part of a stored package.
+type File struct {
+	Data       []byte `json:"data,omitempty"`
+	Executable bool   `json:"executable,omitempty"`
+	// Link is the relative, slash-separated target of a symbolic link, which is always inside the tree.
+	Link string `json:"link,omitempty"`
+}
+
+// Tree maps slash-separated relative paths to files.
+type Tree map[string]File
+
+// Paths returns the tree's paths in order.
+func (t Tree) Paths() []string { return slices.Sorted(maps.Keys(t)) }

@@ -1,0 +1,99 @@
+package yamldoc
+
+import (
+	"iter"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Pairs iterates over a mapping's keys and values. Anything else has none.
+func Pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		if node == nil || node.Kind != yaml.MappingNode {
+			return
+		}
+		for pair := range slices.Chunk(node.Content, 2) {
+			if !yield(pair[0], pair[1]) {
+				return
+			}
+		}
+	}
+}
+
+// Items returns a list's items. Anything else has none.
+func Items(node *yaml.Node) []*yaml.Node {
+	if node == nil || node.Kind != yaml.SequenceNode {
+		return nil
+	}
+	return node.Content
+}
+
+// Get follows keys through nested mappings, and returns nil where one is missing.
+func Get(node *yaml.Node, keys ...string) *yaml.Node {
+	for _, name := range keys {
+		mapping := node
+		node = nil
+		for key, value := range Pairs(mapping) {
+			if key.Value == name {
+				node = value
+				break
+			}
+		}
+	}
+	return node
+}
+
+// String returns the scalar at the keys, or "".
+func String(node *yaml.Node, keys ...string) string {
+	if node = Get(node, keys...); node == nil || node.Kind != yaml.ScalarNode || node.Tag == "!!null" {
+		return ""
+	}
+	return node.Value
+}
+
+// Scalar returns a node that stays a string however it is later read.
+func Scalar(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Style: yaml.DoubleQuotedStyle}
+}
+
+// Set puts value at the keys, and makes a mapping of whatever else is on the way.
+func Set(node, value *yaml.Node, keys ...string) {
+	for _, name := range keys {
+		if node.Kind != yaml.MappingNode {
+			*node = yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Line: node.Line}
+		}
+		next := Get(node, name)
+		if next == nil {
+			key := &yaml.Node{Line: node.Line}
+			key.SetString(name)
+			next = &yaml.Node{Line: node.Line}
+			node.Content = append(node.Content, key, next)
+		}
+		node = next
+	}
+	line := node.Line
+	*node = *value
+	node.Line = line
+}
+
+// Copy returns a deep copy.
+func Copy(node *yaml.Node) *yaml.Node {
+	out := *node
+	out.Content = make([]*yaml.Node, len(node.Content))
+	for i, child := range node.Content {
+		out.Content[i] = Copy(child)
+	}
+	return &out
+}
+
+// Walk visits node and everything below it, keys included, children first.
+func Walk(node *yaml.Node, visit func(*yaml.Node)) {
+	if node == nil {
+		return
+	}
+	for _, child := range node.Content {
+		Walk(child, visit)
+	}
+	visit(node)
+}
