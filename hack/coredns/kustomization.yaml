@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: kube-system
+resources:
+  - deployment.yaml
+configMapGenerator:
+  - name: coredns
+    files: [Corefile]
+    options: {disableNameSuffixHash: true}

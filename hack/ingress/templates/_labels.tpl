@@ -1,0 +1,3 @@
+{{- define "labels" -}}
+{app.kubernetes.io/name: ingress-nginx, app.kubernetes.io/instance: ingress-nginx, app.kubernetes.io/component: controller}
+{{- end }}

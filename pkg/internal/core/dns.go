@@ -1,0 +1,39 @@
+package core
+
+import (
+	"fmt"
+	"net"
+	"regexp"
+	"strings"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+)
+
+const dnsRule = `rewrite stop {
+    name regex ^%s%s\.$ %s.%s.svc.cluster.local.
+    answer auto
+}
+`
+
+// dns makes the platform's hosts resolve, in pods, to the ingress.
+func (b *builder) dns(p settings.Platform) {
+	var conf strings.Builder
+	conf.WriteString("# The platform's hosts lead to the ingress. Your own rules belong in coredns-conf-custom.\n")
+	for i, host := range credentials.Hosts(p) {
+		if net.ParseIP(host) != nil {
+			continue
+		}
+		subdomains := `(.+\.)?`
+		switch {
+		case i > 0 && p.PathRouting && host == "localhost":
+			continue
+		case i > 0 && p.PathRouting:
+			subdomains = "" // What lies below a proxy's name is not ours.
+		case host == "localhost":
+			subdomains = `.+\.`
+		}
+		fmt.Fprintf(&conf, dnsRule, subdomains, regexp.QuoteMeta(host), ingressName, namespaceOf(Ingress))
+	}
+	b.add("v1", "ConfigMap", b.named("coredns-conf-default"), fields{"data": fields{"default.conf": conf.String()}})
+}
