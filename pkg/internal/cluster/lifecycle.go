@@ -1,0 +1,198 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+	kind "sigs.k8s.io/kind/pkg/cluster"
+)
+
+const (
+	sshPort      = 32222
+	startTimeout = 3 * time.Minute
+)
+
+// Create makes the cluster, and tells status of each step. It neither waits
+// for the nodes to be ready nor touches the user's kubeconfig.
+func (e *Engine) Create(ctx context.Context, c *Config, status func(string)) error {
+	name := c.mark.Platform.Name
+	ssh, err := e.canPublishSSH(ctx, c)
+	if err != nil {
+		return err
+	}
+	err = e.create(ctx, c, ssh, status)
+	if err != nil && ctx.Err() == nil {
+		// The orphan of a killed run may have made its node since we looked, or another cluster taken the SSH port.
+		lostSSH := ssh && strings.Contains(err.Error(), ":"+strconv.Itoa(sshPort))
+		lostName := strings.Contains(err.Error(), "already exist") || strings.Contains(err.Error(), "is already in use")
+		if (lostSSH || lostName) && e.clearHalfBuilt(ctx, name) {
+			err = e.create(ctx, c, ssh && !lostSSH, status)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("creating cluster %s: %w%s", name, err, advice(err))
+	}
+	mark, err := json.Marshal(c.mark)
+	if err != nil {
+		return err
+	}
+	// A kill may cut the input short, which the test of its length sees.
+	_, err = e.runWithInput(ctx, mark, "exec", "-i", controlPlane(name), "sh", "-ec",
+		`cat >"$0.new"; [ "$(wc -c <"$0.new")" -eq "$1" ]; mv "$0.new" "$0"`, finishedDir+"/"+finishedFile, strconv.Itoa(len(mark)))
+	if err != nil {
+		return fmt.Errorf("marking cluster %s as finished: %w", name, err)
+	}
+	return nil
+}
+
+func (e *Engine) create(ctx context.Context, c *Config, ssh bool, status func(string)) error {
+	config := c.cluster.DeepCopy()
+	if ssh {
+		node := &config.Nodes[c.ingress]
+		node.ExtraPortMappings = append(node.ExtraPortMappings, c.sshMapping())
+	}
+	// kind insists on writing a kubeconfig.
+	dir, err := os.MkdirTemp("", "idpbuilder-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	return e.withKind(ctx, status, func(provider *kind.Provider) error {
+		return provider.Create(config.Name, kind.CreateWithV1Alpha4Config(config), kind.CreateWithKubeconfigPath(filepath.Join(dir, "kubeconfig")))
+	})
+}
+
+func (c *Config) sshMapping() v1alpha4.PortMapping { return c.mapping(sshPort, sshPort) }
+
+// canPublishSSH reports whether Gitea's SSH port is free. A stopped cluster keeps its claim, or it could not start again.
+func (e *Engine) canPublishSSH(ctx context.Context, c *Config) (bool, error) {
+	if slices.ContainsFunc(c.ports(), func(m v1alpha4.PortMapping) bool { return m.HostPort == sshPort }) {
+		return false, nil
+	}
+	nodes, err := e.containers(ctx, "")
+	if err != nil {
+		return false, err
+	}
+	claimed := slices.ContainsFunc(nodes, func(node container) bool { return node.publishes(sshPort) })
+	return !claimed && !inUse(ctx, c.sshMapping()), nil
+}
+
+// clearHalfBuilt reports whether the name is free, once a half-built cluster is removed.
+func (e *Engine) clearHalfBuilt(ctx context.Context, name string) bool {
+	state, err := e.Inspect(ctx, name)
+	return err == nil && (state == Absent || state == HalfBuilt && e.removeNodes(ctx, name) == nil)
+}
+
+func advice(err error) string {
+	switch text := err.Error(); {
+	case strings.Contains(text, "failed to pull image"):
+		return "\n\nCheck your network, and that --kube-version is a tag of kindest/node."
+	case strings.Contains(text, "could not find a log line"), strings.Contains(text, "too many open files"):
+		return "\n\nLow inotify limits are a common cause: see https://kind.sigs.k8s.io/docs/user/known-issues/"
+	}
+	return ""
+}
+
+// Start starts the nodes that are stopped or paused, and waits until the API server is ready.
+func (e *Engine) Start(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	nodes, err := e.containers(ctx, name)
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		switch node.State.Status {
+		case "running":
+		case "paused":
+			_, err = e.run(ctx, "unpause", node.Name)
+		default:
+			_, err = e.run(ctx, "start", node.Name)
+		}
+		if err != nil {
+			return fmt.Errorf("starting cluster %s: %w", name, err)
+		}
+	}
+	var cause error
+	for {
+		err := e.apiReady(ctx, name)
+		if err == nil {
+			return nil
+		}
+		if cause == nil || ctx.Err() == nil {
+			cause = err
+		}
+		if err := pause(ctx); errors.Is(err, context.Canceled) {
+			return err
+		} else if err != nil {
+			return fmt.Errorf("the API server of cluster %s is not ready; make the cluster anew with --recreate: %w", name, cause)
+		}
+	}
+}
+
+func (e *Engine) apiReady(ctx context.Context, name string) error {
+	config, err := e.RESTConfig(ctx, name)
+	if err != nil {
+		return err
+	}
+	config.Timeout = 5 * time.Second
+	client, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	// Anyone may read /readyz. The second request passes only once the roles are loaded.
+	if err := client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
+		return err
+	}
+	return client.RESTClient().Get().AbsPath("/api/v1/namespaces/kube-system").Do(ctx).Error()
+}
+
+// Delete removes the named cluster, whoever made it, and its entry in the kubeconfig. One that is absent is no error.
+func (e *Engine) Delete(ctx context.Context, name string) error {
+	if name == "" {
+		return errors.New("deleting a cluster: no name was given") // kind would take its own default.
+	}
+	if err := releaseKubeconfig(ctx); err != nil {
+		return err
+	}
+	err := e.withKind(ctx, nil, func(provider *kind.Provider) error { return provider.Delete(name, "") })
+	if err == nil {
+		return nil
+	}
+	// Either the kubeconfig is at fault, or a killed run's orphan was at work on a node.
+	if err := e.removeNodes(ctx, name); err != nil {
+		return fmt.Errorf("deleting cluster %s: %w", name, err)
+	}
+	if err := e.withKind(ctx, nil, func(provider *kind.Provider) error { return provider.Delete(name, "") }); err != nil {
+		return fmt.Errorf("cluster %s is deleted, but its context kind-%s could not be taken out of your kubeconfig: %w", name, name, err)
+	}
+	return nil
+}
+
+func (e *Engine) removeNodes(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	for {
+		nodes, err := e.containers(ctx, name)
+		if err != nil || len(nodes) == 0 {
+			return err
+		}
+		args := []string{"rm", "--force", "--volumes"}
+		for _, node := range nodes {
+			args = append(args, node.Name)
+		}
+		if _, err := e.run(ctx, args...); err == nil || pause(ctx) != nil {
+			return err
+		}
+	}
+}
