@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# The S3 controller of AWS Controllers for Kubernetes, and its chart.
+requires ca controllers
+module=github.com/aws-controllers-k8s/s3-controller
+version=1.16.0
+ref=public.ecr.aws/aws-controllers-k8s/s3-controller:$version
+chart=oci://public.ecr.aws/aws-controllers-k8s/s3-chart:$version
+stands_in image "$ref" "$version"
+stands_in chart "$chart" "$version"
+
+build() {
+  (cd "$DIR/controllers" && go_build "$WORK/root/bin/controller" "$module/cmd/controller" \
+    "-X $module/pkg/version.GitVersion=v$version")
+  bare_root root
+  image "$ref" "" root --entrypoint /bin/controller --user 1000 --workdir /
+  module_copy "$module@v$version" helm chart
+  chart "$chart" chart "$version"
+}

@@ -1,0 +1,27 @@
+"""Serves moto as LocalStack serves AWS: every service on port 4566, and BUCKET.s3.* as a bucket."""
+
+import re
+
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import run_simple
+
+VIRTUAL_HOST = re.compile(r"(.+)\.s3\.")
+moto = DomainDispatcherApplication(create_backend_app)
+
+
+def gateway(environ, start_response):
+    if environ["PATH_INFO"] == "/_localstack/health":
+        start_response("200 OK", [("Content-Type", "application/json")])
+        return [b'{"services": {"s3": "available", "sts": "available"}}']
+
+    # moto reads host names by AWS's rules, so it is given every request in path style.
+    if bucket := VIRTUAL_HOST.match(environ.get("HTTP_HOST", "")):
+        for key in ("PATH_INFO", "RAW_URI", "REQUEST_URI"):
+            environ[key] = "/" + bucket[1] + re.sub(r"^/(?=\?|$)", "", environ[key])
+    environ["HTTP_HOST"] = "localhost:4566"
+    return moto(environ, start_response)
+
+
+# Loading S3 takes seconds, which the first request should not pay.
+moto.app_instances["s3"] = create_backend_app("s3")
+run_simple("0.0.0.0", 4566, gateway, threaded=True)

@@ -1,0 +1,100 @@
+package testbed
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// standIn is a line of `testbed images`.
+type standIn struct{ kind, ref, version string }
+
+// differs tells whether the stand-in holds another version than its tag says.
+func (s standIn) differs() bool {
+	tag, _, _ := strings.Cut(s.ref[strings.LastIndex(s.ref, ":")+1:], "-")
+	return strings.TrimPrefix(tag, "v") != strings.TrimPrefix(s.version, "v")
+}
+
+func standIns(t *testing.T) []standIn {
+	t.Helper()
+	if _, err := exec.LookPath("bash"); err != nil || runtime.GOOS == "windows" {
+		t.Skip("the testbed is a bash script")
+	}
+	// go test reuses a result until a file that this process read has changed.
+	eachFile(t, "hack/testbed", func(string, []byte) {})
+
+	command := exec.CommandContext(t.Context(), "bash", "testbed", "images")
+	command.Stderr = os.Stderr
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("testbed images: %v", err)
+	}
+	var list []standIn
+	for line := range strings.Lines(string(output)) {
+		fields := strings.Fields(line)
+		if len(fields) != 4 {
+			t.Fatalf("testbed images printed %q, want four fields", line)
+		}
+		list = append(list, standIn{fields[0], fields[1], fields[2]})
+	}
+	return list
+}
+
+// eachFile visits the files at or under a path from the repository's root.
+func eachFile(t *testing.T, root string, visit func(name string, content []byte)) {
+	t.Helper()
+	repository := os.DirFS("../..")
+	err := fs.WalkDir(repository, root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := fs.ReadFile(repository, name)
+		if err == nil {
+			visit(name, content)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestEverythingShippedHasAStandIn(t *testing.T) {
+	have := map[string]bool{}
+	for _, s := range standIns(t) {
+		have[s.kind+" "+s.ref] = true
+	}
+	for _, root := range []string{"pkg/internal/core/manifests", "ref-implementation", "custom-packages", "examples"} {
+		count := 0
+		eachFile(t, root, func(name string, content []byte) {
+			if !slices.Contains([]string{".yaml", ".yml", ".json", ".tmpl"}, strings.ToLower(path.Ext(name))) {
+				return
+			}
+			for _, ref := range references(content) {
+				count++
+				if !have[ref] {
+					t.Errorf("%s names the %s, which has no stand-in: add one in hack/testbed/recipes", name, ref)
+				}
+			}
+		})
+		if count == 0 {
+			t.Errorf("found no image or chart under %s: has its format changed?", root)
+		}
+	}
+}
+
+func TestDocsListEveryStandInThatDiffers(t *testing.T) {
+	var lines []string
+	eachFile(t, "docs/testing.md", func(_ string, content []byte) { lines = strings.Split(string(content), "\n") })
+	for _, s := range standIns(t) {
+		row := "| `" + s.ref + "` | " + s.version + " |"
+		if s.differs() && !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, row) }) {
+			t.Errorf("docs/testing.md has no row that starts with: %s", row)
+		}
+	}
+}

@@ -1,0 +1,6 @@
+apiVersion: idpbuilder.dev/v1alpha1
+kind: Package
+metadata:
+  name: crossplane
+spec:
+  description: Crossplane, to offer infrastructure as Kubernetes APIs
