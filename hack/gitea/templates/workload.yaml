@@ -58,8 +58,9 @@ spec:
           ports:
             - {name: http, containerPort: 3000}
             - {name: ssh, containerPort: 2222}
+          # The port opens once Gitea is initialised. Its health endpoint would log every probe.
           readinessProbe:
-            httpGet: {path: /api/healthz, port: http}
+            tcpSocket: {port: http}
             periodSeconds: 1
             timeoutSeconds: 5
             failureThreshold: 30

@@ -16,7 +16,7 @@ import (
 
 // trustScript runs in a node. It reads the CA, and takes the directory of registries, the ingress
 // node's address, and then pairs of a registry's name in an image and the host that serves it.
-// /etc/hosts is a mount, so it is written in place.
+// containerd 1.7 ignores a hosts.toml with no host table. /etc/hosts is a mount, so it is written in place.
 const trustScript = `
 dir=$1 address=$2 tag='# idpbuilder'
 shift 2
@@ -33,6 +33,8 @@ while [ $# -gt 0 ]; do
   mkdir -p "$dir/$1"
   put "$dir/$1/idpbuilder-ca.pem" "$ca"
   put "$dir/$1/hosts.toml" "server = \"https://$2\"
+ca = \"idpbuilder-ca.pem\"
+[host.\"https://$2\"]
 ca = \"idpbuilder-ca.pem\""
   case $hosts in *" $2 $tag"*) ;; *)
     case $2 in localhost | \[*) ;; *[!0-9.]*) hosts="$hosts
