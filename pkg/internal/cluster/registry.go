@@ -14,12 +14,12 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
 )
 
-// trustScript runs in a node. It reads the CA, and takes the directory of registries, the ingress
-// node's address, and then pairs of a registry's name in an image and the host that serves it.
+// trustScript runs in a node. It reads the CA, and takes the directory of registries, the hosts file, the
+// ingress node's address, and then pairs of a registry's name in an image and the host that serves it.
 // containerd 1.7 ignores a hosts.toml with no host table. /etc/hosts is a mount, so it is written in place.
 const trustScript = `
-dir=$1 address=$2 tag='# idpbuilder'
-shift 2
+dir=$1 file=$2 address=$3 tag='# idpbuilder'
+shift 3
 ca=$(cat)
 mkdir -p "$dir"
 for old in "$dir"/*/idpbuilder-ca.pem; do
@@ -28,7 +28,7 @@ for old in "$dir"/*/idpbuilder-ca.pem; do
   case " $* " in *" ${old##*/} "*) ;; *) rm -r "$old" ;; esac
 done
 put() { printf '%s\n' "$2" >"$1.new" && mv "$1.new" "$1"; }
-hosts=$(grep -v "$tag\$" /etc/hosts)
+hosts=$(grep -v "$tag\$" "$file")
 while [ $# -gt 0 ]; do
   mkdir -p "$dir/$1"
   put "$dir/$1/idpbuilder-ca.pem" "$ca"
@@ -42,7 +42,7 @@ $address $2 $tag" ;; esac ;;
   esac
   shift 2
 done
-[ "$hosts" = "$(cat /etc/hosts)" ] || printf '%s\n' "$hosts" >/etc/hosts
+[ "$hosts" = "$(cat "$file")" ] || printf '%s\n' "$hosts" >"$file"
 `
 
 // TrustRegistry lets the nodes pull from Gitea's registry by the platform's names, through the
@@ -69,7 +69,7 @@ func (e *Engine) TrustRegistry(ctx context.Context, p settings.Platform, caPEM [
 		if !node.ours() { // the load balancer of several control planes
 			continue
 		}
-		args := append([]string{"exec", "-i", node.Name, "sh", "-ec", trustScript, "sh", certsDir, address}, registries(p)...)
+		args := append([]string{"exec", "-i", node.Name, "sh", "-ec", trustScript, "sh", certsDir, "/etc/hosts", address}, registries(p)...)
 		if _, err := e.runWithInput(ctx, caPEM, args...); err != nil {
 			return fmt.Errorf("setting up Gitea's registry in node %s: %w", node.Name, err)
 		}
