@@ -101,7 +101,7 @@ properties:
       id: {type: string, pattern: '^[a-z]+$', minLength: 2, maxLength: 4}
       size: {type: integer, minimum: 1, maximum: 10, exclusiveMaximum: true}
       count: {type: integer, format: int32}
-      ratio: {type: number, multipleOf: 0.5}
+      ratio: {type: number, multipleOf: 5}
       note: {type: string, nullable: true}
       when: {type: string, format: date}
       port: {x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}

@@ -33,8 +33,9 @@ type Fetcher struct {
 	Offline bool
 }
 
-// Fetch returns a directory with the repository's files at g.Ref, in which g.Dir exists. The caller
-// must not change it. Its symbolic links are as they were committed, so they may point anywhere.
+// Fetch returns a directory with the repository's files at g.Ref, in which g.Dir exists. It is named
+// after the commit, and the caller must not change it.
+// Its symbolic links are as they were committed, so they may point anywhere.
 // A ref or a directory that does not exist is a problem.List.
 func (f Fetcher) Fetch(ctx context.Context, g *Git) (root string, err error) {
 	return f.fetch(ctx, g, limits{download: 512 << 20, bytes: 1 << 30, files: 200_000})
@@ -68,9 +69,10 @@ func (f Fetcher) checkout(ctx context.Context, g *Git, most limits) (string, err
 
 	// A file URL needs no network, and a full commit never changes.
 	offline := f.Offline && g.repo.scheme != "file"
-	known := entry.lookup(g.Ref)
+	ref := g.tagPrefix + g.Ref
+	known := entry.lookup(ref)
 	if known != "" && (offline || plumbing.IsHash(g.Ref)) {
-		return entry.use(g.Ref, known)
+		return entry.use(ref, known)
 	}
 	if offline {
 		return "", fmt.Errorf("%w: run once without --offline", ErrNotCached)
@@ -81,7 +83,7 @@ func (f Fetcher) checkout(ctx context.Context, g *Git, most limits) (string, err
 		return "", err
 	}
 	defer from.close()
-	want, err := resolve(from, g.Ref)
+	want, err := resolve(from, from.refFor(g))
 	if err != nil {
 		return "", err
 	}
@@ -89,7 +91,7 @@ func (f Fetcher) checkout(ctx context.Context, g *Git, most limits) (string, err
 		want.commit = known
 	}
 	if entry.has(want.commit) {
-		return entry.use(g.Ref, want.commit)
+		return entry.use(ref, want.commit)
 	}
 
 	scratch, err := entry.scratch()
@@ -105,7 +107,7 @@ func (f Fetcher) checkout(ctx context.Context, g *Git, most limits) (string, err
 	if err := entry.add(dir, commit); err != nil {
 		return "", err
 	}
-	return entry.use(g.Ref, commit)
+	return entry.use(ref, commit)
 }
 
 // checkDir makes sure that g.Dir exists, and that no symbolic link takes it out of the repository.

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
@@ -27,6 +30,26 @@ type noRefError struct{ ref, suggestion string }
 
 func (e *noRefError) Error() string {
 	return fmt.Sprintf("no such branch, tag or commit %q%s", e.ref, e.suggestion)
+}
+
+// refFor returns g's ref or, where that is a range of versions, the highest tag in it.
+func (r *remote) refFor(g *Git) string {
+	ref := g.tagPrefix + g.Ref
+	wanted, err := semver.NewConstraint(g.Ref)
+	if _, exact := semver.NewVersion(g.Ref); !g.ranges || err != nil || exact == nil {
+		return ref
+	}
+	if _, isBranch := r.refs.References["refs/heads/"+ref]; isBranch {
+		return ref
+	}
+	var best *semver.Version
+	for _, name := range slices.Sorted(maps.Keys(r.refs.References)) {
+		tag, isTag := strings.CutPrefix(name, "refs/tags/"+g.tagPrefix)
+		if version, err := semver.NewVersion(tag); isTag && err == nil && wanted.Check(version) && (best == nil || version.GreaterThan(best)) {
+			best, ref = version, name
+		}
+	}
+	return ref
 }
 
 // resolve looks a ref up in Git's order, in which a tag comes before a branch.

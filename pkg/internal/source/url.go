@@ -27,6 +27,9 @@ type Git struct {
 	repo         address
 	noSubmodules bool
 	timeout      time.Duration
+	// ranges lets Ref be a range of versions, among the tags that start with tagPrefix.
+	ranges    bool
+	tagPrefix string
 }
 
 // address is where a repository is.
@@ -64,8 +67,9 @@ func (g *Git) String() string {
 // RepoName returns the last part of the repository's path, without .git.
 func (g *Git) RepoName() string { return path.Base(g.repo.name()) }
 
-// Repository returns the top of a repository whose URL is written as Git takes it, with no directory or query.
-func Repository(repoURL, ref string) (*Git, error) {
+// Repository returns the top of a repository as an Argo CD source names it. The URL has no directory and no
+// query, and the revision may also be a range of versions, for the highest of the tags after tagPrefix.
+func Repository(repoURL, revision, tagPrefix string) (*Git, error) {
 	repo, err := parseAddress(repoURL)
 	if err == nil {
 		err = repo.check()
@@ -73,7 +77,7 @@ func Repository(repoURL, ref string) (*Git, error) {
 	if err != nil {
 		return nil, problem.New("%s: %v", Redact(repoURL), err)
 	}
-	return &Git{Ref: ref, repo: repo}, nil
+	return &Git{Ref: revision, repo: repo, ranges: true, tagPrefix: tagPrefix}, nil
 }
 
 // Redact returns a URL, which need not be valid, without the parts that may hold credentials.

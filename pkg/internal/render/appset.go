@@ -1,0 +1,125 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"dario.cat/mergo"
+	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+)
+
+// maxGenerated bounds the parameter sets of one generator, and the Applications of one set.
+const maxGenerated = 10_000
+
+// expansion is the work on one ApplicationSet.
+type expansion struct {
+	*Renderer
+	templater
+	spec argo.ApplicationSetSpec
+}
+
+// Applications returns the Applications that an ApplicationSet generates in a cluster where Argo CD knows
+// no other. Each has the place of the set's template. A fault in the user's files is a problem.List.
+func (r *Renderer) Applications(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
+	var typed struct{ Spec argo.ApplicationSetSpec }
+	if err := convert(yamldoc.Value(set.Node), &typed); err != nil {
+		return nil, faultAt(set.At(nil), "ApplicationSet %s is not valid: %v", set.Name(), err)
+	}
+	e := expansion{Renderer: r, spec: typed.Spec}
+	template := yamldoc.Get(set.Node, "spec", "template")
+	var err error
+	if e.templater, err = newTemplater(e.spec.GoTemplate, e.spec.GoTemplateOptions); err != nil {
+		return nil, faultAt(set.At(yamldoc.Get(set.Node, "spec", "goTemplateOptions")), "ApplicationSet %s: %v", set.Name(), err)
+	}
+	var apps []yamldoc.Document
+	names := map[string]bool{}
+	for i, node := range yamldoc.Items(yamldoc.Get(set.Node, "spec", "generators")) {
+		sets, own, err := e.generate(ctx, e.spec.Generators[i], nil)
+		if problems, ok := errors.AsType[problem.List](err); ok {
+			return nil, placed(problems, set, node)
+		} else if err != nil {
+			return nil, err
+		}
+		if err := mergo.Merge(&own, e.spec.Template); err != nil {
+			return nil, err
+		}
+		for _, params := range sets {
+			app, err := e.application(own, params, set)
+			switch {
+			case ctx.Err() != nil:
+				return nil, ctx.Err()
+			case err != nil:
+			case names[app.Name()]:
+				err = fmt.Errorf("it generates two Applications named %q", app.Name())
+			case len(apps) == maxGenerated:
+				err = tooMany()
+			}
+			if err != nil {
+				return nil, faultAt(set.At(template), "ApplicationSet %s: %v", set.Name(), err)
+			}
+			yamldoc.Walk(app.Node, func(node *yaml.Node) { node.Line = set.At(template).Line })
+			apps, names[app.Name()] = append(apps, app), true
+		}
+	}
+	return apps, nil
+}
+
+func tooMany() error {
+	return problem.New("it generates more than %d Applications, which is the limit", maxGenerated)
+}
+
+func (e expansion) application(template argo.ApplicationSetTemplate, params parameters, set yamldoc.Document) (yamldoc.Document, error) {
+	var app argo.Application
+	filled, err := e.fillAll(template, params, false)
+	if err := cmp.Or(err, convert(filled, &app)); err != nil {
+		return yamldoc.Document{}, err
+	}
+	if keeps := e.spec.SyncPolicy != nil && e.spec.SyncPolicy.PreserveResourcesOnDeletion; !keeps && len(app.Finalizers) == 0 && len(params) > 0 {
+		app.Finalizers = []string{argo.ResourcesFinalizerName}
+	}
+	if e.spec.TemplatePatch != nil {
+		if app, err = e.patch(app, params); err != nil {
+			return yamldoc.Document{}, fmt.Errorf("templatePatch: %w", err)
+		}
+	}
+	app.APIVersion, app.Kind, app.Namespace = "argoproj.io/v1alpha1", "Application", cmp.Or(set.Namespace(), argoNamespace)
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&app)
+	if err != nil {
+		return yamldoc.Document{}, err
+	}
+	delete(object, "status")
+	return yamldoc.FromValue(set.File, object)
+}
+
+// patch applies the set's templatePatch, which cannot change the project.
+func (e expansion) patch(app argo.Application, params parameters) (patched argo.Application, err error) {
+	text, err := e.fill(*e.spec.TemplatePatch, params)
+	if err != nil {
+		return patched, err
+	}
+	patch, err := kubeyaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return patched, err
+	}
+	original, err := json.Marshal(app)
+	if err != nil {
+		return patched, err
+	}
+	merged, err := strategicpatch.StrategicMergePatch(original, patch, argo.Application{})
+	if err != nil {
+		return patched, err
+	}
+	err = json.Unmarshal(merged, &patched)
+	patched.Spec.Project = app.Spec.Project
+	return patched, err
+}

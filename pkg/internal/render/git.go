@@ -1,0 +1,71 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
+)
+
+// unpublished stands for the commit of a local directory, which exists only once it is pushed.
+const unpublished = "0000000000000000000000000000000000000000"
+
+// git returns a local directory, whatever the revision, or else an outside repository.
+func (r *Renderer) git(ctx context.Context, repoURL, revision, tagPrefix string) (*repository, error) {
+	bare := strings.TrimSuffix(strings.TrimSuffix(repoURL, "/"), ".git")
+	for _, spelling := range []string{repoURL, bare, bare + ".git"} {
+		if tree, ok := r.Local[spelling]; ok {
+			return remember(ctx, &r.memo, "local "+spelling, func() (*repository, error) {
+				return &repository{label: spelling, revision: unpublished, storage: newMemory(tree)}, nil
+			})
+		}
+	}
+	if strings.HasPrefix(repoURL, "cnoe://") {
+		return nil, unsupported("%s is not a directory of these packages", repoURL)
+	}
+	if strings.HasPrefix(repoURL, "git://") || strings.HasPrefix(repoURL, "/") {
+		return nil, unsupported("%s is neither an HTTP nor an SSH URL", source.Redact(repoURL))
+	}
+	if err := r.mayFetch(repoURL); err != nil {
+		return nil, err
+	}
+	g, err := source.Repository(repoURL, revision, tagPrefix)
+	if err != nil {
+		return nil, err
+	}
+	return r.fetch(ctx, g, strings.Join([]string{repoURL, revision, tagPrefix}, "\n"))
+}
+
+// fetch gets a repository once for each key.
+func (r *Renderer) fetch(ctx context.Context, g *source.Git, key string) (*repository, error) {
+	return remember(ctx, &r.memo, "git "+key, func() (*repository, error) {
+		root, err := r.Fetcher.Fetch(ctx, g)
+		if errors.Is(err, source.ErrNotCached) {
+			return nil, notCached(g.String())
+		}
+		top := *g
+		top.Dir, top.Ref = "", ""
+		return &repository{label: top.String(), revision: filepath.Base(root), storage: disk(root)}, err
+	})
+}
+
+func notCached(what string) error {
+	return unsupported("%s is not in the cache: run once without --offline", what)
+}
+
+// mayFetch says why an outside URL is not to be read.
+func (r *Renderer) mayFetch(url string) error {
+	switch {
+	case strings.HasPrefix(strings.TrimPrefix(strings.ToLower(url), "git::"), "file:"):
+		return problem.New("%s is on this machine, where Argo CD cannot read it: use cnoe://DIR", url)
+	case r.LocalOnly:
+		return unsupported("%s needs the network", source.Redact(url))
+	case regexp.MustCompile(`^(\w+://)?[^/]*\.svc(\.cluster\.local)?([:/]|$)`).MatchString(url):
+		return unsupported("%s can be reached only inside the cluster", source.Redact(url))
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/spf13/pflag"
+)
+
+// IsHelmCall reports whether kustomize started this process as its helm command, with args.
+// Kustomize sets three variables in a pattern of its own, and uses three forms of arguments, none of them ours.
+func IsHelmCall(args []string) bool {
+	home := os.Getenv("HELM_CONFIG_HOME")
+	if home == "" || os.Getenv("HELM_CACHE_HOME") != home+"/.cache" || os.Getenv("HELM_DATA_HOME") != home+"/.data" || len(args) < 2 {
+		return false
+	}
+	return slices.Equal(args, []string{"version", "--short"}) || args[0] == "template" || args[0] == "pull"
+}
+
+// Helm answers a call for which IsHelmCall holds. It has written an error to stderr when it returns one.
+//
+// It serves only this package's own runs of kustomize, which fetch each chart beforehand.
+// So it never uses the network, and reads no chart outside their work space.
+func Helm(ctx context.Context, args []string, stdout, stderr io.Writer) (err error) {
+	switch {
+	case len(args) > 0 && args[0] == "version":
+		_, err = fmt.Fprintln(stdout, helmVersion)
+	case len(args) > 2 && args[0] == "template":
+		err = helmTemplate(ctx, args[1], args[2], args[3:], stdout)
+	default:
+		err = errors.New(notPrepared)
+	}
+	if err != nil {
+		_, _ = fmt.Fprintf(stderr, "%s%v%s\n", helmSays, err, helmSaid) // The error is returned too.
+	}
+	return err
+}
+
+// These mark Helm's error in the text that kustomize makes of it.
+const (
+	helmSays    = "helm: «"
+	helmSaid    = "»"
+	notPrepared = "a chart must be listed under helmCharts, or in a file under generators"
+)
+
+func helmTemplate(ctx context.Context, name, dir string, args []string, stdout io.Writer) error {
+	r := release{name: name}
+	flags := pflag.NewFlagSet("template", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&r.namespace, "namespace", "", "")
+	flags.StringVar(&r.kubeVersion, "kube-version", "", "")
+	flags.StringSliceVar(&r.apiVersions, "api-versions", nil, "")
+	flags.BoolVar(&r.includeCRDs, "include-crds", false, "")
+	flags.BoolVar(&r.skipTests, "skip-tests", false, "")
+	flags.BoolVar(&r.skipHooks, "no-hooks", false, "")
+	flags.Bool("debug", false, "")
+	flags.Bool("devel", false, "")
+	nameTemplate := flags.String("name-template", "", "")
+	valueFiles := flags.StringArrayP("values", "f", nil, "")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if name == "--generate-name" {
+		r.name = "release-name"
+	}
+	if *nameTemplate != "" {
+		var text strings.Builder
+		parsed, err := template.New("nameTemplate").Funcs(sprigFunctions()).Parse(*nameTemplate)
+		if err == nil {
+			err = parsed.Execute(&text, nil)
+		}
+		if err != nil {
+			return err
+		}
+		r.name = text.String()
+	}
+	if !strings.HasPrefix(filepath.Clean(dir), workspacePrefix()) {
+		return errors.New(notPrepared)
+	}
+	c, err := loadChart(&repository{label: filepath.ToSlash(dir), storage: disk(dir)}, ".")
+	if err != nil {
+		return err
+	}
+	values := map[string]any{}
+	for _, file := range *valueFiles {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		if values, err = addValues(values, text); err != nil {
+			return fmt.Errorf("%s: %w", filepath.Base(file), err)
+		}
+	}
+	files, err := r.render(ctx, c, values)
+	for _, file := range files {
+		if _, err := fmt.Fprintf(stdout, "---\n# Source: %s\n%s\n", file.Name, strings.TrimSuffix(string(file.Data), "\n")); err != nil {
+			return err
+		}
+	}
+	return err
+}

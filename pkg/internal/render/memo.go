@@ -1,0 +1,33 @@
+package render
+
+import (
+	"context"
+	"sync"
+)
+
+// memo remembers results by key, so that Applications which share a source share its fetch.
+type memo struct{ entries sync.Map }
+
+type memoEntry[T any] struct {
+	turn  chan struct{}
+	done  bool
+	value T
+	err   error
+}
+
+// remember returns what get returned for the key. A result that ctx cut short is not kept.
+func remember[T any](ctx context.Context, m *memo, key string, get func() (T, error)) (T, error) {
+	stored, _ := m.entries.LoadOrStore(key, &memoEntry[T]{turn: make(chan struct{}, 1)})
+	entry := stored.(*memoEntry[T])
+	select {
+	case entry.turn <- struct{}{}:
+		defer func() { <-entry.turn }()
+	case <-ctx.Done():
+		return *new(T), ctx.Err()
+	}
+	if !entry.done {
+		entry.value, entry.err = get()
+		entry.done = ctx.Err() == nil
+	}
+	return entry.value, entry.err
+}
