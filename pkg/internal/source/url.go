@@ -17,6 +17,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 )
 
+var errPassword = errors.New("not a valid URL: percent-encode the special characters of a password")
+
 // Git is a place in a Git repository.
 type Git struct {
 	// Dir is a directory or a file inside the repository, clean and slash-separated. It is empty for the top.
@@ -124,7 +126,7 @@ func (a address) check() error {
 	case a.name() == "" || a.path[0] == '-':
 		return errors.New("the URL names no repository")
 	case a.scheme != "file" && strings.Contains(a.path, "@"):
-		return errors.New("not a valid URL: percent-encode the special characters of a password")
+		return errPassword
 	case strings.ContainsFunc(a.user+a.password+a.host+a.path, unicode.IsControl):
 		return errors.New("the URL holds a control character")
 	}
@@ -137,6 +139,10 @@ func parseGit(text string) (*Git, error) {
 	var err error
 	if g.repo, err = parseAddress(location); err == nil {
 		err = cmp.Or(g.splitPath(), g.repo.check(), g.readQuery(query))
+	}
+	// With a slash in it, a password that starts with digits reads as a port and a path.
+	if err == nil && regexp.MustCompile(`://[^/@]*:\d*(/[^/]+)+@`).MatchString(location) {
+		err = errPassword
 	}
 	if err != nil {
 		return nil, problem.New("%s: %v", Redact(text), err)
@@ -208,7 +214,7 @@ func (g *Git) readQuery(query string) error {
 	known := []string{"ref", "version", "submodules", "timeout", "depth"}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if strings.Contains(key, "@") {
-			return errors.New("not a valid URL: percent-encode the special characters of a password")
+			return errPassword
 		}
 		if !slices.Contains(known, key) {
 			return fmt.Errorf("unknown parameter %q%s: the known ones are ref, version, submodules and timeout", key, problem.Suggest(key, known))
