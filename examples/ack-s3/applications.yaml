@@ -8,7 +8,7 @@ spec:
   source:
     repoURL: public.ecr.aws/aws-controllers-k8s
     chart: s3-chart
-    targetRevision: 1.16.0
+    targetRevision: 1.9.0 # later ones call GetBucketAbac, which LocalStack 4.14 lacks
     helm:
       valuesObject:
         aws:

@@ -13,7 +13,8 @@ crane() {
 # image REF BASE DIRECTORY [crane mutate flags] publishes BASE (or nothing) plus a directory.
 image() {
   local ref=$1 base=$2 staging=quay.io/testbed/staging:$RECIPE
-  tar -C "$3" --numeric-owner -cf - . | gzip -1 >"$WORK/layer.tgz"
+  # With an entry for "." in the layer, Crossplane finds no package.yaml.
+  find "$3" -mindepth 1 -maxdepth 1 -printf '%P\n' | tar -C "$3" --numeric-owner -cf - -T - | gzip -1 >"$WORK/layer.tgz"
   crane append ${base:+-b "$base"} -f "$WORK/layer.tgz" -t "$staging"
   crane mutate "$staging" -t "$ref" --set-platform linux/amd64 \
     -e PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "${@:4}"

@@ -10,6 +10,7 @@
 
 # recipe NAME loads a recipe. Call it in a subshell.
 recipe() {
+  LC_COLLATE=C # the order of files is part of the digest
   RECIPE=$1 FILES=$HERE/recipes/$1 WORK=$DIR/work/$1
   REQUIRES=() READS=() STANDS_IN=
   # shellcheck disable=SC1090

@@ -3,8 +3,9 @@
 requires ca controllers
 module=github.com/aws-controllers-k8s/s3-controller
 version=1.16.0
-ref=public.ecr.aws/aws-controllers-k8s/s3-controller:$version
-chart=oci://public.ecr.aws/aws-controllers-k8s/s3-chart:$version
+tag=1.9.0
+ref=public.ecr.aws/aws-controllers-k8s/s3-controller:$tag
+chart=oci://public.ecr.aws/aws-controllers-k8s/s3-chart:$tag
 stands_in image "$ref" "$version"
 stands_in chart "$chart" "$version"
 
@@ -14,5 +15,6 @@ build() {
   bare_root root
   image "$ref" "" root --entrypoint /bin/controller --user 1000 --workdir /
   module_copy "$module@v$version" helm chart
-  chart "$chart" chart "$version"
+  sed -i "s/tag: $version/tag: $tag/" chart/values.yaml
+  chart "$chart" chart "$tag"
 }

@@ -3,10 +3,16 @@
 import re
 
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from moto.s3.models import S3Backend
 from werkzeug.serving import run_simple
 
 VIRTUAL_HOST = re.compile(r"(.+)\.s3\.")
 moto = DomainDispatcherApplication(create_backend_app)
+
+# In AWS and LocalStack every bucket has this encryption until it is given another, and ACK
+# relies on that. moto has no default.
+DEFAULT_ENCRYPTION = {"Rule": {"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}}
+S3Backend.get_bucket_encryption = lambda self, name: self.get_bucket(name).encryption or DEFAULT_ENCRYPTION
 
 
 def gateway(environ, start_response):
