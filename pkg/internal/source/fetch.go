@@ -33,9 +33,8 @@ type Fetcher struct {
 	Offline bool
 }
 
-// Fetch returns a directory with the repository's files at g.Ref, in which g.Dir exists. It is named
-// after the commit, and the caller must not change it.
-// Its symbolic links are as they were committed, so they may point anywhere.
+// Fetch returns a directory, named after the commit, with the repository's files at g.Ref. The caller must
+// not change it. g.Dir is inside it, but other symbolic links are as they were committed, and may point anywhere.
 // A ref or a directory that does not exist is a problem.List.
 func (f Fetcher) Fetch(ctx context.Context, g *Git) (root string, err error) {
 	return f.fetch(ctx, g, limits{download: 512 << 20, bytes: 1 << 30, files: 200_000})

@@ -87,8 +87,8 @@ func Redact(text string) string {
 	if at := strings.LastIndex(text, "@"); at >= 0 {
 		text = regexp.MustCompile(`^[a-zA-Z+:]+://`).FindString(text) + text[at+1:]
 	}
-	text, _, _ = strings.Cut(text, "?")
-	return text
+	// The last @ may have been inside the query, whose rest then follows an &.
+	return text[:strings.IndexAny(text+"?", "?&")]
 }
 
 func (a address) name() string {
