@@ -3,6 +3,7 @@ package yamldoc
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"path"
@@ -113,4 +114,18 @@ func Encode(docs ...Document) ([]byte, error) {
 	}
 	err := encoder.Close()
 	return out.Bytes(), err
+}
+
+// EncodeJSON writes each document as indented JSON.
+func EncodeJSON(docs ...Document) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	for _, doc := range docs {
+		if err := encoder.Encode(Value(doc.Node)); err != nil {
+			return nil, err
+		}
+	}
+	return out.Bytes(), nil
 }

@@ -1,7 +1,9 @@
 package yamldoc
 
 import (
+	"fmt"
 	"iter"
+	"maps"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -57,6 +59,31 @@ func Scalar(text string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Style: yaml.DoubleQuotedStyle}
 }
 
+// NodeOf is the inverse of Value.
+func NodeOf(value any) *yaml.Node {
+	switch value := value.(type) {
+	case map[string]any:
+		node := &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			node.Content = append(node.Content, Scalar(key), NodeOf(value[key]))
+		}
+		return node
+	case []any:
+		node := &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq"}
+		for _, item := range value {
+			node.Content = append(node.Content, NodeOf(item))
+		}
+		return node
+	case string:
+		return Scalar(value)
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
+	}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)}
+	node.Tag = node.ShortTag()
+	return node
+}
+
 // Set puts value at the keys, and makes a mapping of whatever else is on the way.
 func Set(node, value *yaml.Node, keys ...string) {
 	for _, name := range keys {
@@ -96,4 +123,18 @@ func Walk(node *yaml.Node, visit func(*yaml.Node)) {
 		Walk(child, visit)
 	}
 	visit(node)
+}
+
+// Delete removes keys from a mapping.
+func Delete(node *yaml.Node, keys ...string) {
+	if node == nil || node.Kind != yaml.MappingNode {
+		return
+	}
+	var kept []*yaml.Node
+	for key, value := range Pairs(node) {
+		if !slices.Contains(keys, key.Value) {
+			kept = append(kept, key, value)
+		}
+	}
+	node.Content = kept
 }

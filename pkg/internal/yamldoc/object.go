@@ -86,3 +86,23 @@ func scalarValue(node *yaml.Node) any {
 	}
 	return node.Value
 }
+
+// Unfold replaces a string that holds one YAML document by that document, with the file's lines.
+func (d Document) Unfold(text *yaml.Node) problem.List {
+	offset := text.Line - 1
+	if text.Style == yaml.LiteralStyle {
+		offset++
+	}
+	docs, problems := Decode(d.File, []byte(text.Value))
+	for i := range problems {
+		problems[i].Line = max(problems[i].Line, 1) + offset
+	}
+	if len(problems) == 0 && len(docs) != 1 {
+		problems.Errorf(d.At(text), "the text holds %d YAML documents, and must hold one", len(docs))
+	}
+	if len(problems) == 0 {
+		*text = *docs[0].Node
+		Walk(text, func(node *yaml.Node) { node.Line += offset })
+	}
+	return problems
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+)
+
+type renderOptions struct {
+	*requestFlags
+	manifests, files bool
+	outputDir        string
+}
+
+func newRender() *cobra.Command {
+	o := &renderOptions{}
+	command := &cobra.Command{
+		Use:   "render",
+		Short: "Print what would be applied, with no cluster",
+		Long: `Print the Applications as create would apply them to a new cluster, after overrides, substitution and patches.
+With --manifests, print what each one deploys instead. No other program is needed.`,
+		Example: "  idpbuilder render --core-only -p examples/hello --manifests\n  idpbuilder render -p ./platform --output-dir out --files",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return o.render(command) },
+	}
+	o.requestFlags = addRequestFlags(command)
+	command.Flags().BoolVar(&o.manifests, "manifests", false, "print what each Application deploys")
+	command.Flags().StringVar(&o.outputDir, "output-dir", "", "write a file for each Application to this `directory`")
+	command.Flags().BoolVar(&o.files, "files", false, "with --output-dir, also write each directory as it will be published")
+	return command
+}
+
+func (o *renderOptions) render(command *cobra.Command) error {
+	if o.files && o.outputDir == "" {
+		return problem.New("--files needs --output-dir")
+	}
+	ctx, cancel := context.WithTimeout(command.Context(), offlineTimeout)
+	defer cancel()
+	draft, err := o.build(ctx).Draft(ctx, false)
+	if err != nil {
+		return err
+	}
+	for _, note := range draft.Notes {
+		fmt.Fprintln(os.Stderr, "note:", note)
+	}
+	if printWarnings(draft.Problems); draft.Problems.Err() != nil {
+		return draft.Problems.Err()
+	}
+	output, err := draft.Output(ctx, o.manifests, o.files)
+	if err != nil {
+		return err
+	}
+	if o.outputDir != "" {
+		err = output.Write(o.outputDir)
+	} else {
+		err = output.Print(command.OutOrStdout())
+	}
+	return cmp.Or(err, incomplete(output))
+}
+
+// incomplete is an error, so that a script does not take part of the output for the whole.
+func incomplete(output *platform.Output) error {
+	if len(output.Skipped) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s could not be rendered\n\n  %s", plural(len(output.Skipped), "Application"), strings.Join(output.Skipped, "\n  "))
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+)
+
+// offlineTimeout bounds validate and render, which may fetch repositories and charts.
+const offlineTimeout = 10 * time.Minute
+
+// verdict is what validate -o json prints.
+type verdict struct {
+	Valid        bool         `json:"valid"`
+	Packages     int          `json:"packages"`
+	Applications int          `json:"applications"`
+	Problems     problem.List `json:"problems"`
+}
+
+func newValidate() *cobra.Command {
+	var strict bool
+	command := &cobra.Command{
+		Use:   "validate",
+		Short: "Check packages, with no cluster",
+		Long: `Plan as create would for a new cluster, and report every problem with its file and line.
+Applications are checked against Argo CD's schema, and custom resources against the CRDs that the packages carry.`,
+		Example: "  idpbuilder validate -p ./platform --strict -o json",
+		Args:    cobra.NoArgs,
+	}
+	flags := addRequestFlags(command)
+	command.Flags().BoolVar(&strict, "strict", false, "count warnings, such as unknown fields, as errors")
+	output := addOutput(command, "text", "json")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		ctx, cancel := context.WithTimeout(command.Context(), offlineTimeout)
+		defer cancel()
+		draft, err := flags.build(ctx).Draft(ctx, true)
+		if err != nil {
+			return err
+		}
+		result := verdict{Packages: len(draft.Packages), Problems: append(problem.List{}, draft.Problems...)}
+		for _, pkg := range draft.Packages {
+			result.Applications += len(pkg.Applications)
+		}
+		for i := range result.Problems {
+			if strict {
+				result.Problems[i].Severity = problem.Error
+			}
+		}
+		err = result.Problems.Err()
+		if result.Valid = err == nil; output.value == "json" {
+			return cmp.Or(err, printData(command.OutOrStdout(), "json", result))
+		}
+		if printWarnings(result.Problems); err == nil {
+			_, err = fmt.Fprintf(command.OutOrStdout(), "Valid: %s, %s.\n", plural(result.Packages, "package"), plural(result.Applications, "Application"))
+		}
+		return err
+	}
+	return command
+}
+
+func printWarnings(problems problem.List) {
+	for _, warning := range problems.Of(problem.Warning) {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
+}

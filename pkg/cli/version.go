@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
+)
+
+// version has the fields that CNOE's scripts read, and the components.
+type version struct {
+	IdpbuilderVersion string            `json:"idpbuilderVersion"`
+	GoVersion         string            `json:"goVersion"`
+	GoOs              string            `json:"goOs"`
+	GoArch            string            `json:"goArch"`
+	GitCommit         string            `json:"gitCommit"`
+	BuildDate         string            `json:"buildDate"`
+	Components        map[string]string `json:"components"`
+}
+
+// currentVersion reads what the go command stamps from the repository's tag and commit.
+func currentVersion() version {
+	v := version{GoVersion: runtime.Version(), GoOs: runtime.GOOS, GoArch: runtime.GOARCH, Components: core.Versions()}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		v.IdpbuilderVersion = info.Main.Version
+		for _, setting := range info.Settings {
+			switch setting.Key {
+			case "vcs.revision":
+				v.GitCommit = setting.Value
+			case "vcs.time":
+				v.BuildDate = setting.Value
+			}
+		}
+	}
+	v.IdpbuilderVersion = cmp.Or(v.IdpbuilderVersion, "(devel)")
+	return v
+}
+
+func newVersion() *cobra.Command {
+	command := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
+	output := addOutput(command, "short", "wide", "json", "yaml")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		v, out := currentVersion(), command.OutOrStdout()
+		lines := [][]string{{fmt.Sprintf("idpbuilder %s %s %s/%s", v.IdpbuilderVersion, v.GoVersion, v.GoOs, v.GoArch)}}
+		switch output.value {
+		case "json", "yaml":
+			return printData(out, output.value, v)
+		case "wide":
+			lines = append(lines, []string{"commit", v.GitCommit}, []string{"date", v.BuildDate})
+			for _, component := range core.Components() {
+				if number := v.Components[component]; number != "" {
+					lines = append(lines, []string{component, number})
+				}
+			}
+		}
+		return printColumns(out, lines)
+	}
+	return command
+}

@@ -1,0 +1,211 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+)
+
+// lookAtApplication has no findings when the Application is Synced at the commits that we pushed,
+// Healthy or Suspended, and has no operation running or failed.
+func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
+	app := t.observer.Applications.Get(t.ref.Namespace, t.ref.Name)
+	if app == nil || t.stale(app) {
+		return t.meanwhile("waiting for Argo CD"), nil
+	}
+	t.state.Sync, t.state.Health = string(app.Status.Sync.Status), string(app.Status.Health.Status)
+	t.state.Revision = strings.Join(revisionsOf(app), ",")
+	_, refreshing := app.IsRefreshRequested()
+	local, outside, atCommit := t.compareCommits(app)
+	faults := conditionFaults(app)
+	current := atCommit && comparedToSpec(app) && app.Status.Sync.Status != argo.SyncStatusCodeUnknown && len(faults) == 0
+	// Only a comparison made during this run says anything about an outside source.
+	fresh := current && (!outside || t.refreshes > 0)
+
+	if !automated(app) {
+		if !current || len(outOfSync(app)) > 0 || !healthy(app) {
+			t.state.State = StateManual
+		}
+		if t.refreshes == 0 && !fresh {
+			return status{}, t.refresh(ctx, app, argo.RefreshTypeNormal)
+		}
+		return status{}, nil
+	}
+	if !fresh || refreshing {
+		var err error
+		if !refreshing && t.refreshDue() {
+			kind := argo.RefreshTypeNormal
+			if len(faults) > 0 { // the fault may be cached
+				kind = argo.RefreshTypeHard
+			}
+			err = t.refresh(ctx, app, kind)
+		}
+		if len(faults) > 0 {
+			return status{findings: faults}, err
+		}
+		return t.meanwhile("waiting for Argo CD to compare it with its source"), err
+	}
+
+	var children []kube.Ref
+	for _, resource := range app.Status.Resources {
+		if isArgo(refOf(resource)) && !resource.RequiresPruning && resource.Status == argo.SyncStatusCodeSynced {
+			children = append(children, refOf(resource))
+		}
+	}
+	t.adopt(children)
+	if err := t.drive(ctx, app, local); err != nil {
+		return status{}, err
+	}
+	result := t.resourceStatus(app)
+	result.findings = append(t.syncFindings(app, len(result.findings) > 0), result.findings...)
+	if len(result.findings) == 0 && !healthy(app) {
+		result.findings = waitingFor("its health is " + cmp.Or(t.state.Health, "not known yet")).findings
+	}
+	t.lastFindings = result.findings
+	return result, nil
+}
+
+// meanwhile keeps a known cause in view while Argo CD acts on a request.
+func (t *tracker) meanwhile(text string) status {
+	if t.lastFindings.Has(diagnose.Cause) {
+		return status{findings: slices.Clone(t.lastFindings)}
+	}
+	return waitingFor(text)
+}
+
+func healthy(app *argo.Application) bool {
+	return app.Status.Health.Status == "Healthy" || app.Status.Health.Status == "Suspended"
+}
+
+// compareCommits reports whether the Application has sources that we published, whether it has others,
+// and whether each of the former was compared at the commit that we pushed.
+func (t *tracker) compareCommits(app *argo.Application) (local, outside, atCommit bool) {
+	revisions := revisionsOf(app)
+	atCommit = true
+	for i, source := range app.Spec.GetSources() {
+		commit, ours := t.commits.Load(strings.TrimSuffix(source.RepoURL, ".git"))
+		if !ours || !slices.Contains([]string{"", "HEAD", plan.Branch, "refs/heads/" + plan.Branch}, source.TargetRevision) {
+			outside = true
+			continue
+		}
+		local = true
+		atCommit = atCommit && i < len(revisions) && revisions[i] == commit
+	}
+	return local, outside, atCommit
+}
+
+// conditionFaults returns the errors that keep Argo CD from comparing, such as a source that does not render.
+func conditionFaults(app *argo.Application) diagnose.Findings {
+	var findings diagnose.Findings
+	for _, condition := range app.Status.Conditions {
+		if condition.IsError() && condition.Type != argo.ApplicationConditionSyncError {
+			findings = append(findings, diagnose.Finding{Text: tidy(condition.Message), Verdict: diagnose.Cause})
+		}
+	}
+	return findings
+}
+
+// tidy drops the wrapping that Argo CD's services add to a message.
+func tidy(message string) string {
+	noise := regexp.MustCompile(`rpc error: code = \w+ desc = |Failed to load target state: |Manifest generation error \(cached\): |` +
+		`error when (creating|patching) "[^"]*": |\. Retrying attempt #\d+ at \S+| --api-versions \S+|<path to cached source>/?`)
+	return noise.ReplaceAllString(message, "")
+}
+
+// syncFindings explains an operation that is running or has failed, or an Application that is out of sync.
+func (t *tracker) syncFindings(app *argo.Application, explained bool) diagnose.Findings {
+	state := cmp.Or(app.Status.OperationState, &argo.OperationState{})
+	failed := state.Phase.Completed() && !state.Phase.Successful() || state.Phase.Running() && state.FinishedAt != nil
+	if failed && !strings.HasPrefix(state.Message, "Operation terminated") {
+		t.syncFault = t.syncFaults(state)
+	} else if state.Phase.Successful() {
+		t.syncFault = nil
+	}
+	behind := outOfSync(app)
+	switch {
+	case t.syncFault != nil:
+		faults := slices.Clone(t.syncFault)
+		// While an attempt is under way, its outcome is open.
+		faults[0].Hopeful = !failed || app.Operation != nil && state.Phase.Completed()
+		return faults
+	case operating(app) && explained:
+		return nil
+	case operating(app) || failed || len(behind) > 0 && (t.syncs == 0 || t.refreshedAfter != operationID(app)):
+		return waitingFor("syncing").findings
+	}
+	var findings diagnose.Findings
+	for _, resource := range behind {
+		text := "differs from its source even after a sync: something else changes it, and ignoreDifferences can allow that"
+		if resource.RequiresPruning {
+			text = "is no longer in the source: delete it, or set syncPolicy.automated.prune"
+		}
+		findings = append(findings, diagnose.Finding{Object: refOf(resource), Text: text, Verdict: diagnose.Cause})
+	}
+	for _, condition := range app.Status.Conditions {
+		if len(behind) > 0 {
+			findings = append(findings, diagnose.Finding{Text: condition.Message})
+		}
+	}
+	if len(behind) == 0 && app.Status.Sync.Status != argo.SyncStatusCodeSynced && !slices.ContainsFunc(app.Status.Resources, func(r argo.ResourceStatus) bool { return r.RequiresPruning }) {
+		return waitingFor("it is " + t.state.Sync).findings
+	}
+	return findings
+}
+
+func (t *tracker) syncFaults(state *argo.OperationState) diagnose.Findings {
+	var findings diagnose.Findings
+	for _, result := range cmp.Or(state.SyncResult, &argo.SyncOperationResult{}).Resources {
+		ref := kube.Ref{Group: result.Group, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name}
+		if result.Status == "SyncFailed" {
+			findings = append(findings, diagnose.Finding{Object: ref, Text: "cannot be applied: " + tidy(result.Message), Verdict: diagnose.Cause})
+		} else if result.HookPhase.Failed() {
+			findings = append(findings, diagnose.Resource(t.observer, ref, "failed the sync: "+result.Message, true))
+		}
+	}
+	if len(findings) == 0 {
+		findings = diagnose.Findings{{Text: "the sync failed: " + tidy(state.Message), Verdict: diagnose.Cause}}
+	}
+	return findings
+}
+
+// resourceStatus explains the resources that are not healthy, and the hooks that are running.
+func (t *tracker) resourceStatus(app *argo.Application) status {
+	var result status
+	for _, resource := range app.Status.Resources {
+		ref, health := refOf(resource), cmp.Or(resource.Health, &argo.HealthStatus{Status: "Healthy"})
+		if resource.Hook || isArgo(ref) {
+			continue
+		}
+		result.milestones = append(result.milestones, t.pods.milestones(ref)...)
+		if resource.Status == argo.SyncStatusCodeSynced {
+			result.milestones = append(result.milestones, "synced "+ref.String())
+		}
+		switch {
+		case health.Status == "Healthy" || health.Status == "Suspended":
+			result.milestones = append(result.milestones, "healthy "+ref.String())
+			result.findings = append(result.findings, t.pods.unsettled(ref, time.Now())...)
+		case health.Status == "Missing" || healthy(app): // not applied yet, or excused from the Application's health
+		default:
+			text := cmp.Or(health.Message, string(health.Status))
+			result.findings = append(result.findings, diagnose.Resource(t.observer, ref, text, health.Status == "Degraded"))
+		}
+	}
+	if state := app.Status.OperationState; operating(app) && state != nil && state.SyncResult != nil {
+		for _, hook := range state.SyncResult.Resources {
+			if ref := (kube.Ref{Group: hook.Group, Kind: hook.Kind, Namespace: hook.Namespace, Name: hook.Name}); hook.HookType != "" && hook.HookPhase.Running() {
+				result.milestones = append(result.milestones, t.pods.milestones(ref)...)
+				result.findings = append(result.findings, diagnose.Resource(t.observer, ref, string(hook.HookType)+" hook is running", false))
+			}
+		}
+	}
+	return result
+}

@@ -1,0 +1,108 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+)
+
+// core applies the components side by side, and waits for them.
+func (r *run) core(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, component := range core.Components() {
+		group.Go(func() error {
+			return progress.Step(r.Reporter, component, func(say func(string)) error {
+				workloads, err := r.applyComponent(ctx, component)
+				if err != nil {
+					return err
+				}
+				return r.awaitWorkloads(ctx, component, workloads, say)
+			})
+		})
+	}
+	return group.Wait()
+}
+
+func (r *run) applyComponent(ctx context.Context, component string) (objects []*unstructured.Unstructured, err error) {
+	switch component {
+	case core.DNS:
+		return r.dns.apply(ctx)
+	case core.ArgoCD:
+		if objects, err = core.CRDs(); err != nil {
+			return nil, err
+		}
+	}
+	return r.Client.ApplyAll(ctx, append(objects, r.objectsOf(component)...))
+}
+
+func (r *run) objectsOf(component string) []*unstructured.Unstructured {
+	var objects []*unstructured.Unstructured
+	for _, doc := range r.Plan.Core[component] {
+		objects = append(objects, doc.Unstructured())
+	}
+	return objects
+}
+
+// awaitWorkloads waits until each workload runs only its present pod template, with every pod ready.
+func (r *run) awaitWorkloads(ctx context.Context, name string, workloads []*unstructured.Unstructured, say func(string)) error {
+	pods := podWatcher{r.observer, map[string]time.Time{}}
+	return r.monitor.until(ctx, name, func() (result status, _ error) {
+		for _, workload := range workloads {
+			ref := kube.RefOf(workload)
+			result.milestones = append(result.milestones, pods.milestones(ref)...)
+			if ready, wanted, done := rollout(r.observer, ref, workload.GetGeneration()); !done {
+				result.findings = append(result.findings, diagnose.Resource(r.observer, ref, fmt.Sprintf("%d of %d ready", ready, wanted), false))
+			}
+		}
+		if len(result.findings) > 0 {
+			say(result.findings.Headline())
+		}
+		return result, r.replaceStuckPods(ctx, workloads)
+	})
+}
+
+func rollout(o *observe.Observer, ref kube.Ref, generation int64) (ready, wanted int32, done bool) {
+	var observed int64
+	var total, updated int32
+	if d := o.Deployments.Get(ref.Namespace, ref.Name); ref.Kind == "Deployment" && d != nil {
+		wanted, observed = ptr.Deref(d.Spec.Replicas, 1), d.Status.ObservedGeneration
+		total, updated, ready = d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.AvailableReplicas
+	} else if s := o.StatefulSets.Get(ref.Namespace, ref.Name); ref.Kind == "StatefulSet" && s != nil {
+		wanted, observed = ptr.Deref(s.Spec.Replicas, 1), s.Status.ObservedGeneration
+		total, updated, ready = s.Status.Replicas, s.Status.UpdatedReplicas, s.Status.ReadyReplicas
+	} else if d := o.DaemonSets.Get(ref.Namespace, ref.Name); ref.Kind == "DaemonSet" && d != nil {
+		wanted, observed = d.Status.DesiredNumberScheduled, d.Status.ObservedGeneration
+		total, updated, ready = d.Status.CurrentNumberScheduled, d.Status.UpdatedNumberScheduled, d.Status.NumberAvailable
+	}
+	return ready, wanted, observed >= generation && total == wanted && updated == wanted && ready == wanted
+}
+
+// replaceStuckPods deletes the broken pods of a StatefulSet's earlier template. Kubernetes waits for
+// such a pod to become ready before it replaces it, so a bad patch could never be taken back.
+func (r *run) replaceStuckPods(ctx context.Context, workloads []*unstructured.Unstructured) error {
+	for _, workload := range workloads {
+		set := r.observer.StatefulSets.Get(workload.GetNamespace(), workload.GetName())
+		if set == nil || set.Status.ObservedGeneration < workload.GetGeneration() {
+			continue
+		}
+		for _, pod := range r.observer.Pods.Under(kube.RefOf(workload)) {
+			finding, unready := diagnose.Pod(r.observer, pod)
+			if unready && finding.Verdict == diagnose.Cause && pod.Labels["controller-revision-hash"] != set.Status.UpdateRevision {
+				if err := r.Client.DeletePod(ctx, pod); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

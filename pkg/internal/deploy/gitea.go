@@ -1,0 +1,82 @@
+package deploy
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/gitea"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+)
+
+const (
+	giteaNamespace = "gitea"
+	giteaSecret    = "gitea-credential"
+	// giteaRequests bounds what is asked of Gitea at once. Each push runs several processes there.
+	giteaRequests = 4
+)
+
+// giteaSession reaches Gitea through the API server, so it needs neither DNS nor the ingress.
+type giteaSession struct {
+	cluster *kube.Client
+	slots   *semaphore.Weighted
+
+	mutex  sync.Mutex
+	client *gitea.Client
+}
+
+func newGiteaSession(r *run) *giteaSession {
+	return &giteaSession{cluster: r.Client, slots: semaphore.NewWeighted(giteaRequests)}
+}
+
+// with calls do, and again over a new connection if it fails: a forwarded port ends at its first fault.
+func (s *giteaSession) with(ctx context.Context, do func(*gitea.Client) error) error {
+	if err := s.slots.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.slots.Release(1)
+	var broken *gitea.Client
+	return kube.Retry(ctx, func(error) bool { return true }, func() error {
+		client, err := s.connect(ctx, broken)
+		if err != nil {
+			return fmt.Errorf("reaching Gitea: %w", err)
+		}
+		broken = client
+		return do(client)
+	})
+}
+
+// connect returns the session's client, or a new one if that is the broken one.
+// A new one logs in, and leaves a working token in Gitea's Secret.
+func (s *giteaSession) connect(ctx context.Context, broken *gitea.Client) (*gitea.Client, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.client != nil && s.client != broken {
+		return s.client, nil
+	}
+	secret, err := s.cluster.CoreV1().Secrets(giteaNamespace).Get(ctx, giteaSecret, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	address, err := s.cluster.Forward(ctx, giteaNamespace, "my-gitea-http", 3000)
+	if err != nil {
+		return nil, err
+	}
+	client := &gitea.Client{URL: "http://" + address, User: core.GiteaUser, Token: string(secret.Data["token"])}
+	if err := client.Login(ctx, string(secret.Data["password"])); err != nil {
+		return nil, err
+	}
+	if client.Token != string(secret.Data["token"]) {
+		token := fields{"data": fields{"token": base64.StdEncoding.EncodeToString([]byte(client.Token))}}
+		if _, err := s.cluster.ApplyAs(ctx, kube.FieldManager+"-token", kube.Object("v1", "Secret", giteaNamespace, giteaSecret, token)); err != nil {
+			return nil, err
+		}
+	}
+	s.client = client
+	return client, nil
+}

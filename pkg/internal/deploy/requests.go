@@ -1,0 +1,98 @@
+package deploy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+)
+
+// requests remembers what a run has asked of Argo CD for one Application.
+type requests struct {
+	refreshes   int
+	lastRefresh time.Time
+	// refreshedAfter identifies the operation that had ended when we last asked for a refresh.
+	refreshedAfter string
+	// synced holds the revisions of the last sync that we started, and syncs counts them.
+	synced   []string
+	syncs    int
+	lastSync time.Time
+	// triedAt is the monitor's epoch when a sync was last seen at work. It is 0 before any was.
+	triedAt int
+	// syncFault is why the last attempt failed, which Argo CD forgets while it tries again.
+	syncFault diagnose.Findings
+	// lastFindings are those of the last full look.
+	lastFindings diagnose.Findings
+	// generated names the Applications that an ApplicationSet had made when its refresh was over.
+	generated []kube.Ref
+}
+
+// refreshDue backs off between refreshes, since nothing announces that a repository works again.
+func (r *requests) refreshDue() bool {
+	return r.refreshes == 0 || time.Since(r.lastRefresh) > min(250*time.Millisecond<<min(r.refreshes, 6), 15*time.Second)
+}
+
+func operationID(app *argo.Application) string {
+	if state := app.Status.OperationState; state != nil {
+		return fmt.Sprint(state.StartedAt, state.Phase, state.FinishedAt)
+	}
+	return "none"
+}
+
+func (t *tracker) refresh(ctx context.Context, app *argo.Application, kind argo.RefreshType) error {
+	t.refreshes, t.lastRefresh, t.refreshedAfter = t.refreshes+1, time.Now(), operationID(app)
+	_, err := t.write(ctx, annotation(argo.AnnotationKeyRefresh, kind))
+	return err
+}
+
+// drive does what automated sync will not. It stops a sync that blocks a newer one, prunes what has left
+// a cnoe:// directory, repairs drift, and starts again a sync that has given up.
+func (t *tracker) drive(ctx context.Context, app *argo.Application, local bool) error {
+	state, epoch := app.Status.OperationState, t.monitor.epoch()+1
+	unchanged := fields{"resourceVersion": app.ResourceVersion}
+	// A failure is worth another try when the run has progressed since, or when it is an earlier run's.
+	worthRetrying := t.triedAt < epoch && time.Since(t.lastSync) > 2*time.Second
+	if operating(app) {
+		if state == nil || state.Phase != "Running" {
+			return nil
+		}
+		pausing := state.FinishedAt != nil
+		if !pausing {
+			t.triedAt = epoch
+		}
+		if operatingOnOld(app) || pausing && state.RetryCount > 1 && worthRetrying {
+			t.triedAt = 0
+			_, err := t.write(ctx, fields{"metadata": unchanged, "status": fields{"operationState": fields{"phase": "Terminating"}}})
+			return err
+		}
+		return nil
+	}
+
+	failed := state != nil && !state.Phase.Successful()
+	behind := outOfSync(app)
+	switch {
+	case failed && !worthRetrying:
+		return nil
+	case !failed && len(behind) == 0:
+		return nil
+	case t.refreshedAfter != operationID(app):
+		// The comparison may be from before the last sync ended.
+		return t.refresh(ctx, app, argo.RefreshTypeNormal)
+	case !failed && slices.Equal(t.synced, revisionsOf(app)):
+		return nil
+	}
+	// With an outside source, pruning everything stays the user's own decision, as in automated sync.
+	policy := app.Spec.SyncPolicy.Automated
+	remains := slices.ContainsFunc(app.Status.Resources, func(r argo.ResourceStatus) bool { return !r.RequiresPruning })
+	prune := local || policy.GetPrune() && (remains || policy.GetAllowEmpty())
+	started, err := t.write(ctx, fields{"metadata": unchanged, "operation": syncOperation(app, prune)})
+	if started {
+		t.synced, t.syncs, t.lastSync, t.triedAt = revisionsOf(app), t.syncs+1, time.Now(), epoch
+	}
+	return err
+}

@@ -1,0 +1,74 @@
+// Package deploy carries out a plan on a running cluster, and tells the truth about the result.
+package deploy
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+)
+
+// Job is one deployment.
+type Job struct {
+	Client *kube.Client
+	Plan   *plan.Plan
+	// Record has been written to Store with the plan in it.
+	Store    *record.Store
+	Record   record.Record
+	Reporter progress.Reporter
+	Began    time.Time
+	// Grace is how long a known fault is waited out while nothing progresses.
+	Grace time.Duration
+	// NoWait waits only for what something else requires.
+	NoWait bool
+}
+
+type run struct {
+	Job
+	observer *observe.Observer
+	monitor  *monitor
+	gitea    *giteaSession
+	dns      *dnsBinder
+	// commits has what we pushed, by the repository's URL without .git.
+	commits  sync.Map
+	trackers []*tracker
+}
+
+// Run deploys, and returns how each Application stands even when it fails.
+func Run(ctx context.Context, job Job) ([]Application, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	r := &run{Job: job}
+	r.gitea, r.dns = newGiteaSession(r), &dnsBinder{run: r}
+	err := r.steps(ctx)
+	if err != nil {
+		err = r.explain(ctx, err)
+	}
+	states := []Application{}
+	for _, t := range r.trackers {
+		states = append(states, t.states()...)
+	}
+	return states, err
+}
+
+func (r *run) steps(ctx context.Context) (err error) {
+	if r.observer, err = observe.Start(ctx, r.Client); err != nil {
+		return err
+	}
+	r.monitor = newMonitor(r.observer, r.Grace)
+	if err := r.core(ctx); err != nil {
+		return err
+	}
+	if err := r.observer.FollowArgoCD(ctx); err != nil {
+		return err
+	}
+	if err := r.removeObsolete(ctx); err != nil {
+		return err
+	}
+	return r.packages(ctx)
+}

@@ -1,0 +1,104 @@
+package load
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+)
+
+// folder is where a package's files are.
+type folder interface {
+	file(name string) ([]byte, error)
+	directory(name string) (Directory, error)
+}
+
+// reader gathers one package's content.
+type reader struct {
+	src      *Source
+	folder   folder
+	found    Definitions
+	problems problem.List
+}
+
+func (r *reader) readFiles(names []string) {
+	for _, name := range names {
+		if data, err := r.folder.file(name); err != nil {
+			r.problems.Errorf(problem.Place{File: r.src.Path(name)}, "%v", err)
+		} else {
+			r.add(File{Name: name, Data: data})
+		}
+	}
+}
+
+func (r *reader) add(file File) {
+	found, problems := definitionsIn(r.src.Path(file.Name), file)
+	r.problems.Add(problems)
+	if !found.empty() {
+		r.src.Files = append(r.src.Files, file)
+		r.found.Applications = append(r.found.Applications, found.Applications...)
+		r.found.Packages = append(r.found.Packages, found.Packages...)
+	}
+}
+
+// build takes the Applications from the directory's kustomization, if it builds any. A kustomization
+// in a directory that is itself published belongs to the Application that deploys it.
+func (r *reader) build(name string, kustomize func() ([]byte, error)) {
+	for _, app := range r.found.Applications {
+		for _, reference := range References(app) {
+			if DirectoryOf(reference.Value) == "." {
+				return
+			}
+		}
+	}
+	if r.problems.Err() != nil {
+		return
+	}
+	data, err := kustomize()
+	if err != nil {
+		r.problems.Errorf(problem.Place{File: r.src.Path(name)}, "does not build: %v", err)
+		return
+	}
+	built := reader{src: &Source{Identity: r.src.Identity}, folder: r.folder}
+	if built.add(File{Name: name, Data: data, Built: true}); len(built.found.Applications) == 0 {
+		return
+	}
+	if len(built.found.Packages) == 0 {
+		for _, doc := range r.found.Packages {
+			file := r.src.Files[slices.IndexFunc(r.src.Files, func(f File) bool { return r.src.Path(f.Name) == doc.File })]
+			built.add(file)
+		}
+	}
+	*r = built
+}
+
+// finish names the package and reads the directories that its Applications refer to.
+func (r *reader) finish() {
+	r.src.ID = r.src.Location
+	for i, doc := range r.found.Packages {
+		if i > 0 {
+			r.problems.Errorf(doc.At(nil), "a second Package document (the first is at %s): keep one", r.found.Packages[0].At(nil))
+		} else if len(validation.IsDNS1123Label(doc.Name())) > 0 {
+			r.problems.Errorf(doc.At(yamldoc.Get(doc.Node, "metadata", "name")),
+				"the package name %q is not valid: use up to 63 lower-case letters, digits and dashes", doc.Name())
+		} else {
+			r.src.ID, r.src.Name = doc.Name(), doc.Name()
+		}
+	}
+	r.src.Directories = map[string]Directory{}
+	for _, app := range r.found.Applications {
+		for _, reference := range References(app) {
+			name := DirectoryOf(reference.Value)
+			if _, done := r.src.Directories[name]; done {
+				continue
+			}
+			directory, err := r.folder.directory(name)
+			if err != nil {
+				r.problems.Errorf(app.At(reference), "%s: %v", reference.Value, err)
+			}
+			r.src.Directories[name] = directory
+		}
+	}
+}

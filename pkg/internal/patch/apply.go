@@ -1,0 +1,71 @@
+// Package patch applies kustomize patches and list additions to documents, and finds where two
+// authors disagree.
+package patch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/kustomize/kyaml/yaml/merge2"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+)
+
+// Apply returns node with a strategic merge patch (a mapping) or a JSON patch (a list) applied.
+// Neither argument is changed. The result is an empty mapping when the patch deletes the document.
+func Apply(node, patch *yaml.Node) (*yaml.Node, error) {
+	if patch.Kind == yaml.SequenceNode {
+		return applyOperations(node, patch)
+	}
+	// The document's type gives the lists their merge keys, and a merge never renames.
+	patch = yamldoc.Copy(patch)
+	for _, keys := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}} {
+		if value := yamldoc.Get(node, keys...); value != nil {
+			yamldoc.Set(patch, value, keys...)
+		}
+	}
+	// The patch's lines are those of another file.
+	yamldoc.Walk(patch, func(n *yaml.Node) { n.Line = 0 })
+	merged, err := merge2.Merge(kyaml.NewRNode(patch), kyaml.NewRNode(yamldoc.Copy(node)),
+		kyaml.MergeOptions{ListIncreaseDirection: kyaml.MergeOptionsListPrepend})
+	if err != nil {
+		return nil, err
+	}
+	if merged.IsNil() {
+		return yamldoc.NodeOf(map[string]any{}), nil
+	}
+	return merged.YNode(), nil
+}
+
+func applyOperations(node, operations *yaml.Node) (*yaml.Node, error) {
+	text, err := json.Marshal(yamldoc.Value(operations))
+	if err != nil {
+		return nil, err
+	}
+	patch, err := jsonpatch.DecodePatch(text)
+	if err != nil {
+		return nil, fmt.Errorf("not a list of JSON patch operations: %w", err)
+	}
+	if text, err = json.Marshal(yamldoc.Value(node)); err != nil {
+		return nil, err
+	}
+	// One at a time, because each copy can double the document.
+	for _, operation := range patch {
+		if text, err = (jsonpatch.Patch{operation}).Apply(text); err != nil {
+			return nil, err
+		}
+		if len(text) > yamldoc.MaxFileSize {
+			return nil, fmt.Errorf("the document grows past %d MiB, which is the limit", yamldoc.MaxFileSize>>20)
+		}
+	}
+	var value map[string]any
+	if kjson.Unmarshal(text, &value) != nil {
+		return nil, errors.New("the result is not an object")
+	}
+	return yamldoc.NodeOf(value), nil
+}

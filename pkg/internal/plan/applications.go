@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+)
+
+// The labels that CNOE's scripts select by.
+const (
+	PackageNameLabel = "cnoe.io/package-name"
+	PackageTypeLabel = "cnoe.io/package-type"
+)
+
+// Branch is the branch of every published repository.
+const Branch = "main"
+
+// finishApplications orders and labels the Applications, and points their cnoe:// references at Gitea.
+func (p *planner) finishApplications() {
+	names := repositoryNamer{taken: map[string]bool{}, unsafe: regexp.MustCompile(`[^\w.-]+|\.\.+|(?i:\.(git|wiki|rss|atom)$)`)}
+	for _, pkg := range p.plan.Packages {
+		p.orderApplications(pkg)
+		for _, app := range pkg.Applications {
+			yamldoc.Set(app.Node, yamldoc.Scalar(app.Name()), "metadata", "labels", PackageNameLabel)
+			yamldoc.Set(app.Node, yamldoc.Scalar("custom"), "metadata", "labels", PackageTypeLabel)
+			dropServerFields(app.Node)
+			p.checkNamespace(app)
+			p.publish(pkg, app, &names)
+		}
+	}
+}
+
+// dropServerFields removes what `kubectl get -o yaml` adds and the API server would refuse.
+func dropServerFields(app *yaml.Node) {
+	yamldoc.Delete(app, "status", "operation")
+	yamldoc.Delete(yamldoc.Get(app, "metadata"), "managedFields", "resourceVersion", "uid", "generation", "creationTimestamp")
+}
+
+func (p *planner) checkNamespace(app *Application) {
+	if app.Namespace() != argoNamespace && !slices.ContainsFunc(p.plan.Core[core.ArgoCD], func(object yamldoc.Document) bool {
+		return object.Name() == "argocd-cmd-params-cm" && yamldoc.String(object.Node, "data", "application.namespaces") != ""
+	}) {
+		p.problems.Errorf(app.At(yamldoc.Get(app.Node, "metadata", "namespace")), "Argo CD does not look in the namespace %q: "+
+			"write namespace: argocd here (spec.destination.namespace says where to deploy)", app.Namespace())
+	}
+}
+
+func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer) {
+	urls := map[string]string{}
+	references := load.References(app.Document)
+	yamldoc.Walk(app.Node, func(source *yaml.Node) {
+		if !slices.Contains(references, yamldoc.Get(source, "repoURL")) {
+			return
+		}
+		for _, key := range []string{"targetRevision", "revision"} {
+			revision := yamldoc.String(source, key)
+			if !slices.Contains([]string{"", "HEAD", Branch, "refs/heads/" + Branch}, revision) && !strings.Contains(revision, "{{") {
+				p.problems.Warnf(app.At(yamldoc.Get(source, key)), "a cnoe:// directory has only the branch %s, which is used in place of %q", Branch, revision)
+				yamldoc.Set(source, yamldoc.Scalar("HEAD"), key)
+			}
+		}
+	})
+	for _, reference := range references {
+		dir := load.DirectoryOf(reference.Value)
+		directory, loaded := pkg.Directories[dir]
+		if !loaded {
+			p.problems.Errorf(app.At(reference), "%s: a cnoe:// path cannot come from a patch or a value: write it in the Application", reference.Value)
+			continue
+		}
+		if urls[dir] == "" {
+			name := names.pick(fmt.Sprintf("idpbuilder-%s-%s-%s", p.Platform.Name, app.Name(), directory.Base), app.Key()+"/"+dir)
+			urls[dir] = core.GiteaInternalURL + "/" + core.GiteaUser + "/" + name + ".git"
+			app.Repositories = append(app.Repositories, Repository{Name: name, URL: urls[dir], Origin: pkg.Path(dir), Files: pkg.Trees[dir]})
+		}
+		yamldoc.Set(reference, yamldoc.Scalar(urls[dir]))
+	}
+}
+
+// repositoryNamer keeps to Gitea's rules: up to 100 letters, digits, dots, dashes and underscores,
+// none of its reserved endings, and no two names that differ only in case.
+type repositoryNamer struct {
+	taken  map[string]bool
+	unsafe *regexp.Regexp
+}
+
+// pick returns the wanted name where it can, and otherwise one made unique by the directory's identity.
+func (n *repositoryNamer) pick(wanted, identity string) string {
+	name := n.unsafe.ReplaceAllString(wanted, "-")
+	if name != wanted || len(name) > 100 || n.taken[strings.ToLower(name)] {
+		name = fmt.Sprintf("%.91s-%.4x", name, sha256.Sum256([]byte(identity)))
+	}
+	n.taken[strings.ToLower(name)] = true
+	return name
+}

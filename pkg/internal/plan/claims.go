@@ -1,0 +1,46 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+)
+
+// checkClaims reports the DNS zones and Secrets that more than one party wants.
+func (p *planner) checkClaims() {
+	type owner struct {
+		name string
+		at   problem.Place
+	}
+	owners := map[string]owner{}
+	claim := func(what string, by owner) {
+		if first, taken := owners[what]; taken {
+			p.problems.Errorf(by.at, "%s and %s (%s) both claim %s: only one may", by.name, first.name, first.at, what)
+			return
+		}
+		owners[what] = by
+	}
+	for component, objects := range p.plan.Core {
+		for _, object := range objects {
+			if object.Kind() == "Secret" {
+				owners["the Secret "+object.Namespace()+"/"+object.Name()] = owner{component, problem.Place{File: "core"}}
+			}
+		}
+	}
+	reserved := append(credentials.Hosts(p.Platform), "svc.cluster.local")
+	for _, pkg := range p.plan.Packages {
+		for _, zone := range pkg.Spec.DNS {
+			claim("the zone "+zone.Zone, owner{pkg.Name, zone.At})
+			if i := slices.IndexFunc(reserved, func(name string) bool { return strings.HasSuffix("."+name, "."+zone.Zone) }); i >= 0 {
+				p.problems.Errorf(zone.At, "the zone %s would take %s from the platform: choose another", zone.Zone, reserved[i])
+			}
+		}
+		for _, secret := range pkg.Spec.Secrets {
+			for _, namespace := range secret.Namespaces {
+				claim("the Secret "+namespace+"/"+secret.Name, owner{pkg.Name, secret.At})
+			}
+		}
+	}
+}

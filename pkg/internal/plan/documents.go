@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+)
+
+// documents finds what patches and extension points can reach: core objects, Applications, and
+// the documents in published directories, which are parsed only when they may match.
+type documents struct {
+	plan  *Plan
+	files map[fileKey]*publishedFile
+}
+
+type fileKey struct {
+	pkg       *Package
+	dir, name string
+}
+
+type publishedFile struct {
+	tree   filetree.Tree
+	name   string
+	docs   []yamldoc.Document
+	edited bool
+}
+
+// edit returns the documents that a target selects, for the caller to change in place.
+func (d *documents) edit(target spec.Target) []yamldoc.Document {
+	var found []yamldoc.Document
+	add := func(docs ...yamldoc.Document) bool {
+		before := len(found)
+		for _, doc := range docs {
+			if target.Matches(doc) {
+				found = append(found, doc)
+			}
+		}
+		return len(found) > before
+	}
+	for _, component := range core.Components() {
+		if cmp.Or(target.Package, component) == component {
+			add(d.plan.Core[component]...)
+		}
+	}
+	packages := d.plan.Packages
+	if target.Package != "" {
+		packages = named(packages, target.Package)
+	}
+	for _, pkg := range packages {
+		for _, app := range pkg.Applications {
+			add(app.Document)
+		}
+		for _, dir := range slices.Sorted(maps.Keys(pkg.Trees)) {
+			tree := pkg.Trees[dir]
+			for _, name := range tree.Paths() {
+				key := fileKey{pkg, dir, name}
+				if d.files[key] == nil && (!yamldoc.IsYAML(name) || !bytes.Contains(tree[name].Data, []byte(cmp.Or(target.Name, target.Kind)))) {
+					continue
+				}
+				if file := d.parse(key); add(yamldoc.Objects(file.docs)...) {
+					file.edited = true
+				}
+			}
+		}
+	}
+	return found
+}
+
+func (d *documents) parse(key fileKey) *publishedFile {
+	if d.files[key] == nil {
+		file := &publishedFile{tree: key.pkg.Trees[key.dir], name: key.name}
+		// What is not YAML, such as a Helm template, cannot be patched.
+		if docs, problems := yamldoc.Decode(key.pkg.Path(path.Join(key.dir, key.name)), file.tree[key.name].Data); len(problems) == 0 {
+			file.docs = docs
+		}
+		d.files[key] = file
+	}
+	return d.files[key]
+}
+
+// deleted reports whether a patch has deleted a document.
+func deleted(doc yamldoc.Document) bool { return len(doc.Node.Content) == 0 && doc.Node.Value == "" }
+
+// save writes the edits into the plan.
+func (d *documents) save(p *planner) {
+	for component, objects := range d.plan.Core {
+		d.plan.Core[component] = slices.DeleteFunc(objects, deleted)
+		core.Stamp(d.plan.Core[component])
+	}
+	for _, pkg := range d.plan.Packages {
+		pkg.Applications = slices.DeleteFunc(pkg.Applications, func(app *Application) bool { return deleted(app.Document) })
+	}
+	for _, file := range d.files {
+		if file.edited {
+			p.problems.Add(rewrite(file.tree, file.name, slices.DeleteFunc(file.docs, deleted)))
+		}
+	}
+}

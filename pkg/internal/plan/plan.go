@@ -1,0 +1,136 @@
+// Package plan turns packages and settings into everything that a run will apply. It does no I/O.
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+)
+
+// Input is all that a plan depends on.
+type Input struct {
+	Platform    settings.Platform
+	Credentials credentials.Credentials
+	Catalog     *load.Catalog
+	// Stored are the packages that the cluster holds, and Given those that this run names.
+	Stored, Given []*load.Source
+	Selection     Selection
+	// Remove names stored packages to take away, and Prune takes away all that are not given.
+	Remove []string
+	Prune  bool
+	// Upgrade replaces stored built-in packages by this binary's.
+	Upgrade bool
+	// Overrides are those that the cluster holds, and Changes those that this run gives.
+	Overrides Overrides
+	Changes   Changes
+}
+
+// Selection says which members of the reference implementation are not added by default.
+// Its JSON form is part of the record.
+type Selection struct {
+	CoreOnly bool     `json:"coreOnly,omitempty"`
+	Without  []string `json:"without,omitempty"`
+	Removed  []string `json:"removed,omitempty"`
+}
+
+// Plan is what a platform should hold.
+type Plan struct {
+	Platform settings.Platform
+	// Core has each component's objects.
+	Core map[string][]yamldoc.Document
+	// Packages come after those that they require, and otherwise by name.
+	Packages []*Package
+	// Sources are the same packages from the first given to the last, which wins an Application.
+	Sources   []*load.Source
+	Selection Selection
+	Overrides Overrides
+	// Notes tell the user of choices made for them.
+	Notes []string
+}
+
+// Package is one package, ready to deploy.
+type Package struct {
+	*load.Source
+	Spec     spec.Spec
+	Requires []*Package
+	// Applications come after those that they require.
+	Applications []*Application
+	// Trees are the directories as they will be published, by their key in Source.Directories.
+	Trees map[string]filetree.Tree
+
+	values   map[string]any // the user's, without the defaults
+	shadowed []string       // Applications that a later package has taken
+	problems problem.List
+}
+
+// Application is an Argo CD Application or ApplicationSet.
+type Application struct {
+	yamldoc.Document
+	Requires     []*Application
+	Repositories []Repository
+}
+
+// Key tells Applications apart across packages.
+func (a *Application) Key() string { return a.Kind() + "/" + a.Namespace() + "/" + a.Name() }
+
+// Repository is a directory's place in Gitea.
+type Repository struct {
+	Name string
+	// URL is how Argo CD reaches it.
+	URL string
+	// Origin is the directory as messages name it.
+	Origin string
+	Files  filetree.Tree
+}
+
+// Make plans. With errors among its problems, the plan is only good for finding more of them.
+func Make(in Input) (*Plan, problem.List) {
+	p := &planner{Input: in, plan: &Plan{Platform: in.Platform}}
+	p.mergeOverrides()
+	p.choose()
+	p.resolveShadows()
+	p.order()
+	p.buildCore()
+	p.compose()
+	p.checkClaims()
+	p.finishApplications()
+	p.keepValues()
+	for _, pkg := range p.plan.Packages {
+		p.problems.Add(pkg.problems)
+	}
+	return p.plan, p.problems.Sorted()
+}
+
+type planner struct {
+	Input
+	plan        *Plan
+	assignments []assignment
+	problems    problem.List
+}
+
+func (p *planner) notef(format string, args ...any) {
+	p.plan.Notes = append(p.plan.Notes, fmt.Sprintf(format, args...))
+}
+
+// named returns the packages with a short name or identity.
+func named(packages []*Package, name string) []*Package {
+	if i := slices.IndexFunc(packages, func(pkg *Package) bool { return pkg.ID == name }); i >= 0 {
+		return packages[i : i+1]
+	}
+	return slices.DeleteFunc(slices.Clone(packages), func(pkg *Package) bool { return pkg.Name != name })
+}
+
+func namesOf(packages []*Package) []string {
+	names := make([]string, len(packages))
+	for i, pkg := range packages {
+		names[i] = pkg.Name
+	}
+	return names
+}

@@ -1,0 +1,229 @@
+package platform
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/cluster"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+)
+
+// Run is a request to bring a cluster to a plan: create, or the removal of packages.
+type Run struct {
+	Request
+	Recreate, Prune, Upgrade, NoWait bool
+	// Remove names packages to take away from a cluster that exists.
+	Remove []string
+	// Volumes deletes the volumes of what is removed.
+	Volumes bool
+	Grace   time.Duration
+	// Binary is this program's version.
+	Binary   string
+	Reporter progress.Reporter
+}
+
+// Link is an address for the user to open.
+type Link struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+}
+
+// Result is how a run ended, whether or not it failed.
+type Result struct {
+	Links        []Link
+	Applications []deploy.Application
+	Warnings     problem.List
+	// Running says that the cluster exists and answers.
+	Running bool
+	// Directories are the local ones that the given packages were read from.
+	Directories []string
+}
+
+// builder carries one run through its steps.
+type builder struct {
+	Run
+	*Result
+	in      *inputs
+	engine  *cluster.Engine
+	found   cluster.State
+	client  *kube.Client
+	store   *record.Store
+	state   *record.State
+	desired Settings
+	plan    *plan.Plan
+	// config is set when the cluster is to be made.
+	config *cluster.Config
+}
+
+// Execute does the run. If its error is a problem.List, nothing was changed.
+func (r Run) Execute(ctx context.Context) (*Result, error) {
+	began := time.Now()
+	b := &builder{Run: r, Result: &Result{Applications: []deploy.Application{}}, state: &record.State{}}
+	if err := progress.Step(r.Reporter, "plan", func(func(string)) error { return b.prepare(ctx) }); err != nil {
+		return b.Result, err
+	}
+	if err := progress.Step(r.Reporter, "cluster", func(say func(string)) error { return b.cluster(ctx, say) }); err != nil {
+		return b.Result, err
+	}
+	var err error
+	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
+		Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait})
+	if err == nil {
+		b.probe(ctx)
+	}
+	return b.Result, err
+}
+
+// prepare reads the request and the cluster, plans, and checks all that can be checked.
+func (b *builder) prepare(ctx context.Context) (err error) {
+	if b.in, err = b.read(ctx); err != nil {
+		return err
+	}
+	b.Directories = localDirectories(b.in.plan.Given)
+	base, unread := b.inspect(ctx)
+	if unread != nil && (b.engine != nil || len(b.Remove) > 0) {
+		return unread
+	}
+	b.desired = b.in.settle(base)
+	if b.client != nil {
+		b.checkFixed(base)
+	}
+	if b.state.Credentials, err = credentials.Ensure(b.state.Credentials, b.desired.Platform, time.Now()); err != nil {
+		return err
+	}
+	input := b.in.plan
+	input.Platform, input.Selection, input.Credentials = b.desired.Platform, b.desired.Selection, b.state.Credentials
+	input.Stored, input.Overrides = b.state.Sources, b.state.Stored
+	input.Remove, input.Prune, input.Upgrade = b.Remove, b.Prune, b.Upgrade
+	b.plan = b.in.makePlan(input)
+	b.in.problems.Add(b.in.check(ctx, b.plan, b.desired, quickly))
+	if b.client == nil {
+		if err := b.preflight(ctx); err != nil {
+			return err
+		}
+	}
+	b.Warnings = b.in.problems.Of(problem.Warning).Sorted()
+	for _, warning := range b.Warnings {
+		b.Reporter.Warn(warning.String())
+	}
+	if err := errors.Join(b.in.problems.Err(), unread); err != nil {
+		return err
+	}
+	for _, note := range b.plan.Notes {
+		b.Reporter.Note(note)
+	}
+	b.Links = linksOf(b.plan)
+	return nil
+}
+
+// inspect finds the cluster, and returns the settings that hold until flags change them.
+func (b *builder) inspect(ctx context.Context) (base Settings, err error) {
+	base = defaults(b.Name)
+	if b.engine, err = cluster.Connect(ctx, b.Reporter.Debug); err != nil {
+		b.engine = nil
+		return base, err
+	}
+	if b.found, err = b.engine.Inspect(ctx, b.Name); b.Recreate && ctx.Err() == nil {
+		if err != nil { // whatever is there gets deleted
+			b.found = cluster.Foreign
+		}
+		return base, nil
+	} else if err != nil {
+		return base, err
+	}
+	switch {
+	case b.found == cluster.Foreign:
+		return base, problem.New("a kind cluster called %s exists, and this idpbuilder did not make it: "+
+			"choose another --name, or give --recreate to delete it and start again", b.Name)
+	case b.found != cluster.Running && b.found != cluster.Stopped && len(b.Remove) > 0:
+		return base, noCluster(b.Name)
+	case b.found == cluster.Stopped:
+		if err := b.in.problems.Err(); err != nil {
+			return base, err
+		}
+		b.Reporter.Update("plan", progress.Running, "starting the cluster's stopped node")
+	case b.found != cluster.Running:
+		return base, nil
+	}
+	if err := b.engine.Start(ctx, b.Name); err != nil {
+		return base, err
+	}
+	if err := b.connect(ctx); err != nil {
+		return base, err
+	}
+	if b.state, err = b.store.Read(ctx); err != nil {
+		return base, err
+	}
+	if b.state.Format == 0 { // the run that made it was killed before it wrote the record
+		base.Platform, base.Node, err = b.engine.Settings(ctx, b.Name)
+		b.state.Node = record.Fingerprint(base.Node)
+		return base, err
+	}
+	return Settings{b.state.Platform, b.state.Node, b.state.Selection}, nil
+}
+
+func (b *builder) connect(ctx context.Context) (err error) {
+	if b.client, err = clientOf(ctx, b.engine, b.Name); err == nil {
+		b.store, b.Running = record.NewStore(b.client), true
+	}
+	return err
+}
+
+func (b *builder) preflight(ctx context.Context) (err error) {
+	b.config, err = cluster.Configure(b.desired.Platform, b.desired.Node)
+	if err == nil && b.engine != nil {
+		err = b.engine.Preflight(ctx, b.config, b.found != cluster.Absent)
+	}
+	if problems, ok := errors.AsType[problem.List](err); ok {
+		b.in.problems.Add(problems)
+		return nil
+	}
+	return err
+}
+
+// cluster makes the cluster if there is none, and writes the plan to its record.
+func (b *builder) cluster(ctx context.Context, say func(string)) error {
+	if b.config != nil {
+		if b.found != cluster.Absent {
+			say("deleting the old cluster")
+			if err := b.engine.Delete(ctx, b.Name); err != nil {
+				return err
+			}
+		}
+		if err := b.engine.Create(ctx, b.config, say); err != nil {
+			return err
+		}
+		if err := b.connect(ctx); err != nil {
+			return err
+		}
+		b.state.Node = record.Fingerprint(b.desired.Node)
+	}
+	b.state.Binary, b.state.Components = b.Binary, core.Versions()
+	b.state.Sources, b.state.Stored = b.plan.Sources, b.plan.Overrides
+	b.state.Adopt(b.plan, b.Volumes)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return b.store.Write(ctx, b.state) })
+	group.Go(func() error { return b.engine.ExportKubeconfig(ctx, b.Name) })
+	group.Go(func() error { return b.engine.TrustRegistry(ctx, b.desired.Platform, b.state.Credentials.CACert) })
+	return group.Wait()
+}
+
+func linksOf(p *plan.Plan) []Link {
+	links := []Link{{"Argo CD", p.Platform.URL(core.ArgoCD)}, {"Gitea", p.Platform.URL(core.Gitea)}}
+	for _, pkg := range p.Packages {
+		for _, link := range pkg.Spec.Links {
+			links = append(links, Link{link.Name, link.URL})
+		}
+	}
+	return links
+}
