@@ -53,7 +53,7 @@ func (d *Display) Update(name string, state State, detail string) {
 		return
 	}
 	if d.live == nil {
-		_, _ = fmt.Fprintf(d.out, "%6.1fs %s\n", time.Since(d.began).Seconds(), d.plainLine(after))
+		d.plain(before, after)
 		return
 	}
 	if d.bars[name] == nil {
@@ -65,6 +65,24 @@ func (d *Display) Update(name string, state State, detail string) {
 		d.bars[name].SetTotal(-1, true)
 		delete(d.bars, name)
 	}
+}
+
+// plainDelay keeps what a row waits for out of plain output, unless it lasts.
+const plainDelay = 2 * time.Second
+
+func (d *Display) plain(before, after row) {
+	write := func() { _, _ = fmt.Fprintf(d.out, "%6.1fs %s\n", time.Since(d.began).Seconds(), d.plainLine(after)) }
+	if before.name == "" || before.state != after.state || d.options.Level < slog.LevelInfo {
+		write()
+		return
+	}
+	time.AfterFunc(plainDelay, func() {
+		d.drawing.Lock()
+		defer d.drawing.Unlock()
+		if d.get(after.name) == after {
+			write()
+		}
+	})
 }
 
 func (d *Display) plainLine(r row) string {

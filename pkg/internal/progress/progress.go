@@ -49,6 +49,7 @@ type row struct {
 	state        State
 	detail       string
 	began, ended time.Time
+	changes      int
 }
 
 func (r row) elapsed() time.Duration {
@@ -80,7 +81,9 @@ func (t *table) update(name string, state State, detail string) (before, after r
 	if state != Running && r.state != state {
 		r.ended = time.Now()
 	}
-	r.state, r.detail = state, detail
+	if r.state != state || r.detail != detail {
+		r.state, r.detail, r.changes = state, detail, r.changes+1
+	}
 	return before, *r
 }
 

@@ -1,0 +1,46 @@
+# One set of flags everywhere, so that the product, its tests and the testbed share a build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+BINARY := bin/idpbuilder
+DEMO_FLAGS ?=
+E2E_FLAGS ?=
+
+# e2e runs the cluster tests whose names match $(1).
+e2e = hack/with-engine --check && go test -tags e2e -count=1 -v -timeout 50m -exec $(CURDIR)/hack/with-engine -run '$(1)' $(E2E_FLAGS) ./hack/e2e
+
+.PHONY: build install demo test e2e e2e-aws lint embedded-resources check-generated release
+
+build:
+	go build -o $(BINARY) ./cmd/idpbuilder
+
+install:
+	go install ./cmd/idpbuilder
+
+demo: build
+	hack/with-engine --check $(notdir $(patsubst %/,%,$(wildcard ref-implementation/*/)))
+	hack/with-engine $(BINARY) create --package-dir examples/hello $(DEMO_FLAGS)
+
+test:
+	go test ./...
+
+e2e: build
+	$(call e2e,^TestPlatform)
+
+e2e-aws: build
+	$(call e2e,^TestAWS)
+
+lint:
+	hack/lint
+
+embedded-resources:
+	go run ./hack/generate
+	go run ./cmd/idpbuilder package schema >docs/package.schema.json
+
+check-generated:
+	go run ./hack/generate -check
+	go run ./cmd/idpbuilder package schema | diff docs/package.schema.json -
+	go mod tidy -diff
+
+release:
+	goreleaser release --snapshot --clean

@@ -1,0 +1,5 @@
+helmGlobals: {chartHome: .}
+helmCharts:
+  - name: chart
+    releaseName: inflated
+    valuesInline: {colour: green}
