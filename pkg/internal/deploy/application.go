@@ -164,7 +164,7 @@ func (t *tracker) syncFindings(app *argo.Application, explained bool) diagnose.F
 func (t *tracker) syncFaults(state *argo.OperationState) diagnose.Findings {
 	var findings diagnose.Findings
 	for _, result := range cmp.Or(state.SyncResult, &argo.SyncOperationResult{}).Resources {
-		ref := kube.Ref{Group: result.Group, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name}
+		ref := resultRef(result)
 		if result.Status == "SyncFailed" {
 			findings = append(findings, diagnose.Finding{Object: ref, Text: "cannot be applied: " + tidy(result.Message), Verdict: diagnose.Cause})
 		} else if result.HookPhase.Failed() {
@@ -201,7 +201,7 @@ func (t *tracker) resourceStatus(app *argo.Application) status {
 	}
 	if state := app.Status.OperationState; operating(app) && state != nil && state.SyncResult != nil {
 		for _, hook := range state.SyncResult.Resources {
-			if ref := (kube.Ref{Group: hook.Group, Kind: hook.Kind, Namespace: hook.Namespace, Name: hook.Name}); hook.HookType != "" && hook.HookPhase.Running() {
+			if ref := resultRef(hook); hook.HookType != "" && hook.HookPhase.Running() {
 				result.milestones = append(result.milestones, t.pods.milestones(ref)...)
 				result.findings = append(result.findings, diagnose.Resource(t.observer, ref, string(hook.HookType)+" hook is running", false))
 			}

@@ -31,6 +31,19 @@ func refOf(resource argo.ResourceStatus) kube.Ref {
 	return kube.Ref{Group: resource.Group, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}
 }
 
+func applicationRef(app *argo.Application) kube.Ref {
+	return kube.Ref{Group: argoGroup, Kind: applicationKind, Namespace: app.Namespace, Name: app.Name}
+}
+
+func resultRef(result *argo.ResourceResult) kube.Ref {
+	return kube.Ref{Group: result.Group, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name}
+}
+
+// stopOperation is the patch that ends the operation which an Application was seen to run.
+func stopOperation(app *argo.Application) fields {
+	return fields{"metadata": fields{"resourceVersion": app.ResourceVersion}, "status": fields{"operationState": fields{"phase": "Terminating"}}}
+}
+
 func annotation(key string, value any) fields {
 	return fields{"metadata": fields{"annotations": fields{key: value}}}
 }
@@ -142,7 +155,7 @@ func outOfSync(app *argo.Application) []argo.ResourceStatus {
 	kept := map[kube.Ref]bool{}
 	if state := app.Status.OperationState; state != nil && state.SyncResult != nil && state.Operation.Sync != nil && state.Operation.Sync.Prune {
 		for _, result := range state.SyncResult.Resources {
-			kept[kube.Ref{Group: result.Group, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name}] = result.Status == "PruneSkipped"
+			kept[resultRef(result)] = result.Status == "PruneSkipped"
 		}
 	}
 	if app.Status.Sync.Status == argo.SyncStatusCodeSynced {

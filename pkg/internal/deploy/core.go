@@ -62,6 +62,8 @@ func (r *run) awaitWorkloads(ctx context.Context, name string, workloads []*unst
 			result.milestones = append(result.milestones, pods.milestones(ref)...)
 			if ready, wanted, done := rollout(r.observer, ref, workload.GetGeneration()); !done {
 				result.findings = append(result.findings, diagnose.Resource(r.observer, ref, fmt.Sprintf("%d of %d ready", ready, wanted), false))
+			} else if pods.draining(ref, time.Now()) {
+				result.findings = append(result.findings, diagnose.Finding{Object: ref, Text: "an old pod is stopping", Verdict: diagnose.Starting})
 			}
 		}
 		if len(result.findings) > 0 {

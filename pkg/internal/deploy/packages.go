@@ -132,7 +132,7 @@ func (r *run) application(ctx context.Context, app *plan.Application, t *tracker
 			return fmt.Errorf("publishing %s: %w", repository.Origin, err)
 		}
 	}
-	applied, err := r.Client.Apply(ctx, app.Unstructured())
+	applied, err := r.Client.ApplyKnownFields(ctx, app.Unstructured())
 	if err != nil {
 		t.state.State, t.state.Message = StateFailed, err.Error()
 		return fmt.Errorf("%s: %w", app.At(nil), err)

@@ -19,10 +19,14 @@ const (
 	settleRestarted = 10 * time.Second
 )
 
+// drainPeriod is how long a Service may still send traffic to a pod that is stopping. kube-proxy
+// announces nothing, and updates its rules at most once a second.
+const drainPeriod = 2 * time.Second
+
 // podWatcher follows the pods of the workloads of one wait.
 type podWatcher struct {
 	observer *observe.Observer
-	// seen is when each run of a container was first noticed, which needs no trust in the node's clock.
+	// seen is when each run of a container, or each stopping pod, was first noticed, which needs no trust in the node's clock.
 	seen map[string]time.Time
 }
 
@@ -84,8 +88,22 @@ func (w *podWatcher) settled(pod *corev1.Pod, status corev1.ContainerStatus, now
 	if status.RestartCount > 0 {
 		need = settleRestarted
 	}
-	if w.seen[status.ContainerID].IsZero() {
-		w.seen[status.ContainerID] = now
+	return max(w.since(status.ContainerID, now), now.Sub(status.State.Running.StartedAt.Time)) >= need
+}
+
+// draining reports whether a pod of an earlier template may still be answering.
+func (w *podWatcher) draining(workload kube.Ref, now time.Time) (draining bool) {
+	for _, pod := range w.observer.Pods.Under(workload) {
+		if pod.DeletionTimestamp != nil && w.since(string(pod.UID), now) < drainPeriod {
+			draining = true
+		}
 	}
-	return max(now.Sub(w.seen[status.ContainerID]), now.Sub(status.State.Running.StartedAt.Time)) >= need
+	return draining
+}
+
+func (w *podWatcher) since(key string, now time.Time) time.Duration {
+	if w.seen[key].IsZero() {
+		w.seen[key] = now
+	}
+	return now.Sub(w.seen[key])
 }

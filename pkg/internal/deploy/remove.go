@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"slices"
+	"strings"
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,8 +15,6 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
 )
-
-const claimKind = "PersistentVolumeClaim"
 
 // removeObsolete removes what earlier plans made and this one lacks, and strikes each part from the record.
 func (r *run) removeObsolete(ctx context.Context) error {
@@ -40,7 +39,7 @@ func (r *run) remove(ctx context.Context, name string, old record.Obsolete, say 
 			return err
 		}
 	}
-	for _, ref := range old.Objects {
+	for _, ref := range r.Record.Obsolete[0].Objects {
 		if !old.Volumes && (ref.Kind == claimKind || ref.Kind == "Namespace") {
 			continue
 		}
@@ -63,7 +62,7 @@ func (r *run) remove(ctx context.Context, name string, old record.Obsolete, say 
 func (r *run) family(ref kube.Ref, found map[kube.Ref]*argo.Application) {
 	if ref.Kind == setKind {
 		for _, app := range r.observer.Applications.Under(ref) {
-			r.family(kube.Ref{Group: argoGroup, Kind: applicationKind, Namespace: app.Namespace, Name: app.Name}, found)
+			r.family(applicationRef(app), found)
 		}
 		return
 	}
@@ -83,31 +82,37 @@ func (r *run) family(ref kube.Ref, found map[kube.Ref]*argo.Application) {
 func (r *run) removeApplication(ctx context.Context, name string, ref kube.Ref, volumes bool) error {
 	family := map[kube.Ref]*argo.Application{}
 	r.family(ref, family)
-	var claims []kube.Ref
-	for member, app := range family {
-		if err := r.protect(ctx, app, family, volumes); err != nil {
+	if volumes {
+		// They go once their pods have, and by then only the record can name them.
+		old := &r.Record.Obsolete[0]
+		old.Objects = append(old.Objects, r.claimsOf(family)...)
+		if err := r.Store.WriteRecord(ctx, r.Record); err != nil {
 			return err
 		}
-		claims = append(claims, r.claimsOf(app)...)
-		patch := fields{}
+	}
+	release, err := r.protect(ctx, name, family, volumes)
+	if err != nil {
+		return err
+	}
+	for member, app := range family {
 		// An ApplicationSet gives its Applications the finalizer, unless it is told to preserve their resources.
 		if !app.CascadedDeletion() && app.DeletionTimestamp == nil && metav1.GetControllerOf(app) == nil {
-			patch["metadata"] = fields{"finalizers": append(slices.Clone(app.Finalizers), argo.ResourcesFinalizerName)}
-		}
-		if _, err := r.patch(ctx, member, patch); err != nil {
-			return err
+			finalizers := append(slices.Clone(app.Finalizers), argo.ResourcesFinalizerName)
+			if _, err := r.patch(ctx, member, fields{"metadata": fields{"finalizers": finalizers}}); err != nil {
+				return err
+			}
 		}
 	}
 	if err := r.Client.Delete(ctx, ref); err != nil {
 		return err
 	}
-	if volumes {
-		for _, claim := range claims {
-			if err := r.Client.Delete(ctx, claim); err != nil {
-				return err
-			}
-		}
+	if err := r.awaitDeletion(ctx, name, family); err != nil {
+		return err
 	}
+	return release()
+}
+
+func (r *run) awaitDeletion(ctx context.Context, name string, family map[kube.Ref]*argo.Application) error {
 	return r.monitor.until(ctx, name, func() (result status, _ error) {
 		for member := range family {
 			app := r.observer.Applications.Get(member.Namespace, member.Name)
@@ -117,8 +122,7 @@ func (r *run) removeApplication(ctx context.Context, name string, ref kube.Ref, 
 			result.findings = append(result.findings, deletionFinding(member, app))
 			// A sync that is still trying would put back what the deletion takes away.
 			if state := app.Status.OperationState; state != nil && state.Phase == "Running" {
-				stop := fields{"metadata": fields{"resourceVersion": app.ResourceVersion}, "status": fields{"operationState": fields{"phase": "Terminating"}}}
-				if _, err := r.patch(ctx, member, stop); err != nil {
+				if _, err := r.patch(ctx, member, stopOperation(app)); err != nil {
 					return result, err
 				}
 			}
@@ -136,55 +140,12 @@ func deletionFinding(ref kube.Ref, app *argo.Application) diagnose.Finding {
 	}
 	for _, resource := range app.Status.Resources {
 		if resource.Health != nil && resource.Health.Message == "Pending deletion" {
-			finding.Below = append(finding.Below, diagnose.Finding{Object: refOf(resource), Text: "is held by a finalizer"})
+			held := diagnose.Finding{Object: refOf(resource), Text: "is being deleted", Verdict: diagnose.Starting}
+			if strings.Contains(resource.Group, ".") {
+				held.Text, held.Verdict, held.Hopeful = "is held by a finalizer: delete what still uses it", diagnose.Cause, true
+			}
+			finding.Below = append(finding.Below, held)
 		}
 	}
 	return finding
-}
-
-// claimsOf returns the volume claims that an Application has, and those that its StatefulSets made.
-func (r *run) claimsOf(app *argo.Application) []kube.Ref {
-	var claims []kube.Ref
-	for _, resource := range app.Status.Resources {
-		if resource.Kind == claimKind {
-			claims = append(claims, refOf(resource))
-		}
-		if set := r.observer.StatefulSets.Get(resource.Namespace, resource.Name); resource.Kind == "StatefulSet" && set != nil {
-			for _, pod := range r.observer.Pods.Under(refOf(resource)) {
-				for _, template := range set.Spec.VolumeClaimTemplates {
-					claims = append(claims, kube.Ref{Kind: claimKind, Namespace: pod.Namespace, Name: template.Name + "-" + pod.Name})
-				}
-			}
-		}
-	}
-	return claims
-}
-
-// protect marks the resources that must outlive an Application: the core's own objects, volumes unless
-// they are to go, and a namespace that holds those or anything of another Application.
-func (r *run) protect(ctx context.Context, app *argo.Application, family map[kube.Ref]*argo.Application, volumes bool) error {
-	for _, resource := range app.Status.Resources {
-		ref := refOf(resource)
-		keep := slices.Contains(r.Record.Core, ref) || !volumes && (ref.Kind == claimKind || ref.Kind == "PersistentVolume")
-		if ref.Kind == "Namespace" && !keep {
-			claims, err := r.Client.CoreV1().PersistentVolumeClaims(ref.Name).List(ctx, metav1.ListOptions{Limit: 1})
-			if err != nil {
-				return err
-			}
-			keep = !volumes && len(claims.Items) > 0 || r.usedByOthers(ref.Name, family)
-		}
-		if keep {
-			if _, err := r.patch(ctx, ref, annotation("argocd.argoproj.io/sync-options", "Delete=false")); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (r *run) usedByOthers(namespace string, family map[kube.Ref]*argo.Application) bool {
-	return slices.ContainsFunc(r.observer.Applications.All(), func(other *argo.Application) bool {
-		return family[kube.Ref{Group: argoGroup, Kind: applicationKind, Namespace: other.Namespace, Name: other.Name}] == nil &&
-			slices.ContainsFunc(other.Status.Resources, func(resource argo.ResourceStatus) bool { return resource.Namespace == namespace })
-	})
 }

@@ -54,7 +54,6 @@ func (t *tracker) refresh(ctx context.Context, app *argo.Application, kind argo.
 // a cnoe:// directory, repairs drift, and starts again a sync that has given up.
 func (t *tracker) drive(ctx context.Context, app *argo.Application, local bool) error {
 	state, epoch := app.Status.OperationState, t.monitor.epoch()+1
-	unchanged := fields{"resourceVersion": app.ResourceVersion}
 	// A failure is worth another try when the run has progressed since, or when it is an earlier run's.
 	worthRetrying := t.triedAt < epoch && time.Since(t.lastSync) > 2*time.Second
 	if operating(app) {
@@ -67,7 +66,7 @@ func (t *tracker) drive(ctx context.Context, app *argo.Application, local bool) 
 		}
 		if operatingOnOld(app) || pausing && state.RetryCount > 1 && worthRetrying {
 			t.triedAt = 0
-			_, err := t.write(ctx, fields{"metadata": unchanged, "status": fields{"operationState": fields{"phase": "Terminating"}}})
+			_, err := t.write(ctx, stopOperation(app))
 			return err
 		}
 		return nil
@@ -90,7 +89,7 @@ func (t *tracker) drive(ctx context.Context, app *argo.Application, local bool) 
 	policy := app.Spec.SyncPolicy.Automated
 	remains := slices.ContainsFunc(app.Status.Resources, func(r argo.ResourceStatus) bool { return !r.RequiresPruning })
 	prune := local || policy.GetPrune() && (remains || policy.GetAllowEmpty())
-	started, err := t.write(ctx, fields{"metadata": unchanged, "operation": syncOperation(app, prune)})
+	started, err := t.write(ctx, fields{"metadata": fields{"resourceVersion": app.ResourceVersion}, "operation": syncOperation(app, prune)})
 	if started {
 		t.synced, t.syncs, t.lastSync, t.triedAt = revisionsOf(app), t.syncs+1, time.Now(), epoch
 	}

@@ -56,7 +56,9 @@ func (r *run) newTracker(ref kube.Ref, pkg string, parent *tracker) *tracker {
 		state: Application{Name: ref.Name, Namespace: ref.Namespace, Kind: ref.Kind, Package: pkg, State: StatePending}}
 }
 
-func (t *tracker) row() string { return strings.ToLower(t.ref.Kind) + " " + t.ref.Name }
+func (t *tracker) row() string {
+	return strings.ToLower(t.ref.Kind) + " " + strings.TrimPrefix(t.ref.Namespace+"/"+t.ref.Name, "argocd/")
+}
 
 // wait returns once the Application is done.
 func (t *tracker) wait(ctx context.Context) error {

@@ -22,7 +22,7 @@ func Pod(o *observe.Observer, pod *corev1.Pod) (Finding, bool) {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
 			reason, _, _ := strings.Cut(cmp.Or(condition.Message, condition.Reason), " preemption:")
-			finding = Finding{Text: "cannot be scheduled: " + reason, Verdict: Cause}
+			finding = Finding{Text: "cannot be scheduled: " + strings.TrimSuffix(reason, " no new claims to deallocate,"), Verdict: Cause}
 		}
 	}
 	if pod.Status.Phase == corev1.PodFailed {
@@ -55,7 +55,7 @@ func container(status corev1.ContainerStatus, events []*corev1.Event) (Finding, 
 	case status.Ready:
 		return Finding{}, false
 	case waiting != nil && strings.Contains(waiting.Reason, "Image"): // ErrImagePull, ImagePullBackOff, InvalidImageName…
-		return Finding{Text: "cannot pull " + status.Image + ": " + pullError(waiting.Message), Verdict: Cause}, true
+		return Finding{Text: "cannot pull " + status.Image + ": " + strings.TrimPrefix(pullError(waiting.Message), status.Image+": "), Verdict: Cause}, true
 	case waiting != nil && strings.HasPrefix(waiting.Reason, "CreateContainer"):
 		return Finding{Text: "container " + status.Name + " cannot start: " + waiting.Message, Verdict: Cause}, true
 	case status.RestartCount > 0 || ended != nil && ended.ExitCode != 0:

@@ -69,11 +69,8 @@ func (s *Store) ReadRecord(ctx context.Context) (Record, error) {
 		return record, problem.New("the cluster's record has format %d, from idpbuilder %s, and this idpbuilder reads up to format %d: "+
 			"use the newer one, or start again with --recreate", header.Format, header.Binary, Format)
 	}
-	if err == nil {
-		err = json.Unmarshal([]byte(index.Data[recordKey]), &record)
-	}
-	if err != nil {
-		return record, fmt.Errorf("ConfigMap %s/%s is damaged: %w; start again with --recreate", Namespace, recordName, err)
+	if err != nil || header.Format < 1 || json.Unmarshal([]byte(index.Data[recordKey]), &record) != nil {
+		return record, fmt.Errorf("ConfigMap %s/%s is damaged: restore it, or start again with --recreate", Namespace, recordName)
 	}
 	return record, nil
 }

@@ -6,6 +6,8 @@ spec:
     repoURL: cnoe://plain
     path: .
     directory: {recurse: true, exclude: "drafts/*"}
+    helm: # empty, and the next is unknown to Argo CD: neither may stop the run
+    fromTheFuture: true
   project: default
   destination: {server: "https://kubernetes.default.svc", namespace: sources}
   syncPolicy: {automated: {}, syncOptions: [CreateNamespace=true]}
