@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,9 +46,7 @@ func (o *renderOptions) render(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, note := range draft.Notes {
-		fmt.Fprintln(os.Stderr, "note:", note)
-	}
+	printNotes(draft.Notes)
 	if printWarnings(draft.Problems); draft.Problems.Err() != nil {
 		return draft.Problems.Err()
 	}

@@ -52,6 +52,7 @@ Applications are checked against Argo CD's schema, and custom resources against 
 				result.Problems[i].Severity = problem.Error
 			}
 		}
+		printNotes(draft.Notes)
 		err = result.Problems.Err()
 		if result.Valid = err == nil; output.value == "json" {
 			return cmp.Or(err, printData(command.OutOrStdout(), "json", result))
@@ -62,6 +63,12 @@ Applications are checked against Argo CD's schema, and custom resources against 
 		return err
 	}
 	return command
+}
+
+func printNotes(notes []string) {
+	for _, note := range notes {
+		fmt.Fprintln(os.Stderr, "note:", note)
+	}
 }
 
 func printWarnings(problems problem.List) {

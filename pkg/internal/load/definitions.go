@@ -73,7 +73,7 @@ func definitionsIn(name string, file File) (Definitions, problem.List) {
 
 // problemsWorthReporting keeps the faults of a file only if it looks like one of our definitions.
 func problemsWorthReporting(name string, text []byte, problems problem.List) problem.List {
-	ours := regexp.MustCompile(`kind["']?\s*:?\s*["']?Application(Set)?\b|apiVersion["']?\s*:?\s*["']?idpbuilder\.dev/`)
+	ours := regexp.MustCompile(`kind\W*Application(Set)?\b|apiVersion\W*idpbuilder\.dev/`)
 	helmTemplate := regexp.MustCompile(`\{\{[^}]*\.(Values|Release|Chart)\b|\{\{-?\s*include\s`)
 	switch {
 	case !ours.Match(text):

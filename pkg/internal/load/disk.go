@@ -28,6 +28,8 @@ type disk struct {
 	checkout   string
 	repository string
 
+	ignorers ignorers
+
 	bytes int64
 	files int
 }
@@ -98,7 +100,7 @@ func (d *disk) directory(name string) (Directory, error) {
 	}
 	w := walker{disk: d, root: root, tree: directory.Files}
 	if d.checkout == "" { // a checkout holds only what Git tracks
-		w.ignore = newIgnorer(d.dir, root)
+		w.ignore = d.ignorers.of(d.dir, root)
 	}
 	if err := w.walk(root, "", nil); err != nil {
 		return Directory{}, err

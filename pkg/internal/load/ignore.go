@@ -23,8 +23,11 @@ type ignorer struct {
 	tracked  func() map[string]bool
 }
 
-// newIgnorer returns the rules for publishing root, for the package in dir.
-func newIgnorer(dir, root string) *ignorer {
+// ignorers keeps each ignorer by its top, so that a work tree's index is read once.
+type ignorers map[string]*ignorer
+
+// of returns the rules for publishing root, for the package in dir.
+func (all ignorers) of(dir, root string) *ignorer {
 	nearest := root
 	if within(dir, root) {
 		nearest = dir
@@ -32,23 +35,27 @@ func newIgnorer(dir, root string) *ignorer {
 	for top := root; top != filepath.Dir(top); top = filepath.Dir(top) {
 		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
 			// A directory that is ignored as a whole was still asked for by name.
-			if i := ignorerAt(top); !i.ignores(root, true) {
+			if i := all.at(top); !i.ignores(root, true) {
 				return i
 			}
 			break
 		}
 	}
-	if i := ignorerAt(nearest); !i.ignores(root, true) {
+	if i := all.at(nearest); !i.ignores(root, true) {
 		return i
 	}
-	return ignorerAt(root)
+	return all.at(root)
 }
 
-func ignorerAt(top string) *ignorer {
+func (all ignorers) at(top string) *ignorer {
+	if all[top] != nil {
+		return all[top]
+	}
 	patterns := slices.Concat(readPatterns(userExcludesFile(), nil),
 		readPatterns(filepath.Join(top, ".git", "info", "exclude"), nil), readPatterns(filepath.Join(top, ".gitignore"), nil))
-	return &ignorer{top: top, patterns: map[string][]gitignore.Pattern{top: patterns},
+	all[top] = &ignorer{top: top, patterns: map[string][]gitignore.Pattern{top: patterns},
 		tracked: sync.OnceValue(func() map[string]bool { return trackedPaths(top) })}
+	return all[top]
 }
 
 func (i *ignorer) ignores(name string, isDir bool) bool {

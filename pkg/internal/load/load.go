@@ -27,8 +27,9 @@ type Loader struct {
 func (l Loader) Load(ctx context.Context, texts []string) ([]*Source, problem.List) {
 	var sources []*Source
 	var problems problem.List
+	rules := ignorers{}
 	for _, text := range texts {
-		src, err := l.load(ctx, text, &problems)
+		src, err := l.load(ctx, text, rules, &problems)
 		if err != nil {
 			problems.Errorf(problem.Place{}, "%v", err)
 			continue
@@ -41,7 +42,7 @@ func (l Loader) Load(ctx context.Context, texts []string) ([]*Source, problem.Li
 	return sources, problems
 }
 
-func (l Loader) load(ctx context.Context, text string, problems *problem.List) (*Source, error) {
+func (l Loader) load(ctx context.Context, text string, rules ignorers, problems *problem.List) (*Source, error) {
 	ref, err := source.Parse(text)
 	switch {
 	case err != nil:
@@ -53,7 +54,7 @@ func (l Loader) load(ctx context.Context, text string, problems *problem.List) (
 		return nil, fmt.Errorf("%s: no such built-in package%s; `idpbuilder package list` shows them",
 			text, problem.Suggest(ref.Builtin, l.Catalog.Names()))
 	case ref.Git == nil:
-		return l.fromDisk(ref.Path, disk{}, Identity{Origin: filepath.Clean(ref.Path)}, problems)
+		return l.fromDisk(ref.Path, disk{ignorers: rules}, Identity{Origin: filepath.Clean(ref.Path)}, problems)
 	}
 	root, err := l.Fetcher.Fetch(ctx, ref.Git)
 	if err == nil {

@@ -1,11 +1,15 @@
 package load
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/subst"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
 )
 
@@ -99,6 +103,34 @@ func (r *reader) finish() {
 				r.problems.Errorf(app.At(reference), "%s: %v", reference.Value, err)
 			}
 			r.src.Directories[name] = directory
+			r.checkPublished(name, directory)
 		}
+	}
+	for _, file := range r.src.Files {
+		r.checkUnsubstituted(r.src.Path(file.Name), file.Data)
+	}
+}
+
+// checkPublished finds what Argo CD would deploy without a word: of two equal keys it takes the last.
+func (r *reader) checkPublished(dir string, directory Directory) {
+	for name, file := range directory.Files {
+		// A chart's templates are not YAML yet, and may have a key in each branch of a condition.
+		if yamldoc.IsYAML(name) && !inChart(directory.Files, name) {
+			shown := r.src.Path(path.Join(dir, name))
+			r.problems.Add(yamldoc.DuplicateKeys(shown, file.Data))
+			r.checkUnsubstituted(shown, file.Data)
+		}
+	}
+}
+
+func inChart(tree filetree.Tree, name string) bool {
+	chart, _, found := strings.Cut("/"+name, "/templates/")
+	_, hasChart := tree[path.Join(".", chart, "Chart.yaml")]
+	return found && hasChart
+}
+
+func (r *reader) checkUnsubstituted(name string, data []byte) {
+	if len(r.found.Packages) == 0 && subst.HasReference(data) {
+		r.problems.Warnf(problem.Place{File: name}, "${idp.…} and ${values.…} stay as they are, because the package has no Package document")
 	}
 }

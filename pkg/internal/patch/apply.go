@@ -31,7 +31,7 @@ func Apply(node, patch *yaml.Node) (*yaml.Node, error) {
 	}
 	// The patch's lines are those of another file.
 	yamldoc.Walk(patch, func(n *yaml.Node) { n.Line = 0 })
-	merged, err := merge2.Merge(kyaml.NewRNode(patch), kyaml.NewRNode(yamldoc.Copy(node)),
+	merged, err := merge2.Merge(kyaml.NewRNode(rememberStyles(patch)), kyaml.NewRNode(rememberStyles(keepNulls(yamldoc.Copy(node)))),
 		kyaml.MergeOptions{ListIncreaseDirection: kyaml.MergeOptionsListPrepend})
 	if err != nil {
 		return nil, err
@@ -39,7 +39,34 @@ func Apply(node, patch *yaml.Node) (*yaml.Node, error) {
 	if merged.IsNil() {
 		return yamldoc.NodeOf(map[string]any{}), nil
 	}
-	return merged.YNode(), nil
+	return restoreStyles(merged.YNode()), nil
+}
+
+// rememberStyles notes each scalar's quoting in its column, which nothing else reads. A merge gives
+// a new value the quoting of the old, and quotes what it thinks ambiguous, and either can change a type.
+func rememberStyles(node *yaml.Node) *yaml.Node {
+	yamldoc.Walk(node, func(n *yaml.Node) { n.Column = -1 - int(n.Style) })
+	return node
+}
+
+func restoreStyles(node *yaml.Node) *yaml.Node {
+	yamldoc.Walk(node, func(n *yaml.Node) {
+		if n.Kind == yaml.ScalarNode && n.Column < 0 {
+			n.Style = yaml.Style(-1 - n.Column)
+		}
+		n.Column = 0
+	})
+	return node
+}
+
+// keepNulls spells out each empty value, which a merge would otherwise drop with its key.
+func keepNulls(node *yaml.Node) *yaml.Node {
+	yamldoc.Walk(node, func(n *yaml.Node) {
+		if n.Tag == "!!null" {
+			n.Value = "null"
+		}
+	})
+	return node
 }
 
 func applyOperations(node, operations *yaml.Node) (*yaml.Node, error) {
@@ -64,8 +91,37 @@ func applyOperations(node, operations *yaml.Node) (*yaml.Node, error) {
 		}
 	}
 	var value map[string]any
-	if kjson.Unmarshal(text, &value) != nil {
+	if kjson.Unmarshal(text, &value) != nil || value == nil {
 		return nil, errors.New("the result is not an object")
 	}
-	return yamldoc.NodeOf(value), nil
+	return rebuild(value, node), nil
+}
+
+// rebuild returns value as a node. What it shares with old keeps its order, lines and comments.
+func rebuild(value any, old *yaml.Node) *yaml.Node {
+	mapping, isMapping := value.(map[string]any)
+	list, isList := value.([]any)
+	node := *old
+	node.Content = nil
+	switch {
+	case isMapping && old.Kind == yaml.MappingNode:
+		for key, child := range yamldoc.Pairs(old) {
+			if item, kept := mapping[key.Value]; kept {
+				node.Content = append(node.Content, yamldoc.Copy(key), rebuild(item, child))
+				delete(mapping, key.Value)
+			}
+		}
+		node.Content = append(node.Content, yamldoc.NodeOf(mapping).Content...)
+	case isList && old.Kind == yaml.SequenceNode:
+		for i, item := range list {
+			if i < len(old.Content) {
+				node.Content = append(node.Content, rebuild(item, old.Content[i]))
+			} else {
+				node.Content = append(node.Content, yamldoc.NodeOf(item))
+			}
+		}
+	case isMapping || isList || old.Kind != yaml.ScalarNode || yamldoc.Value(old) != value:
+		yamldoc.Set(&node, yamldoc.NodeOf(value))
+	}
+	return &node
 }

@@ -112,6 +112,9 @@ func (c *chooser) addGiven() {
 				c.problems.Warnf(problem.Place{File: src.Origin}, "replaces %s, which is the same package", earlier.Origin)
 			}
 		}
+		if c.Catalog.Get(src.ID) != nil && !src.Builtin {
+			c.notef("%s takes the place of the built-in package %s, whose name it has", src.Origin, src.ID)
+		}
 		// The location matters when a package gains, loses or changes its Package name.
 		c.chosen = slices.DeleteFunc(c.chosen, func(pkg *Package) bool { return pkg.ID == src.ID || pkg.Location == src.Location })
 		c.chosen = append(c.chosen, c.get(src))

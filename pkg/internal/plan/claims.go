@@ -8,6 +8,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 )
 
+const servicesZone = "svc.cluster.local"
+
 // checkClaims reports the DNS zones and Secrets that more than one party wants.
 func (p *planner) checkClaims() {
 	type owner struct {
@@ -29,12 +31,14 @@ func (p *planner) checkClaims() {
 			}
 		}
 	}
-	reserved := append(credentials.Hosts(p.Platform), "svc.cluster.local")
+	reserved := append(credentials.Hosts(p.Platform), servicesZone)
 	for _, pkg := range p.plan.Packages {
 		for _, zone := range pkg.Spec.DNS {
 			claim("the zone "+zone.Zone, owner{pkg.Name, zone.At})
 			if i := slices.IndexFunc(reserved, func(name string) bool { return strings.HasSuffix("."+name, "."+zone.Zone) }); i >= 0 {
 				p.problems.Errorf(zone.At, "the zone %s would take %s from the platform: choose another", zone.Zone, reserved[i])
+			} else if strings.HasSuffix(zone.Zone, "."+servicesZone) {
+				p.problems.Errorf(zone.At, "the zone %s would take names from the cluster's Services: choose another", zone.Zone)
 			}
 		}
 		for _, secret := range pkg.Spec.Secrets {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/patch"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
@@ -13,17 +12,20 @@ type composer struct {
 	*planner
 	documents documents
 	ledgers   map[yamldoc.Document]*patch.Ledger
+	patched   []yamldoc.Document // the ledgers' documents, in order
+	// disputes has the pairs of patches that have been reported.
+	disputes map[[2]patch.Author]bool
 }
 
 func (p *planner) compose() {
-	c := composer{p, documents{p.plan, map[fileKey]*publishedFile{}}, map[yamldoc.Document]*patch.Ledger{}}
+	c := composer{p, documents{p.plan, map[fileKey]*publishedFile{}}, map[yamldoc.Document]*patch.Ledger{}, nil, map[[2]patch.Author]bool{}}
 	for _, pkg := range p.plan.Packages {
 		for _, one := range pkg.Spec.Patches {
 			c.patch(one, pkg, problem.Error)
 		}
 	}
-	for doc, ledger := range c.ledgers {
-		c.report(doc, ledger.Verify(doc.Node))
+	for _, doc := range c.patched {
+		c.report(doc, c.ledgers[doc].Verify(doc.Node))
 	}
 	// Additions come after patches, so that a patch that replaces a list loses none of them.
 	points := c.points()
@@ -53,7 +55,7 @@ func (p *planner) compose() {
 func (c *composer) patch(one spec.Patch, by *Package, unmatched problem.Severity) {
 	docs := c.documents.edit(one.Target)
 	if len(docs) == 0 && !one.Optional {
-		hint := problem.Suggest(one.Target.Package, append(core.Components(), namesOf(c.plan.Packages)...))
+		hint := c.documents.suggest(one.Target)
 		c.problems = append(c.problems, problem.Problem{Place: one.At, Severity: unmatched,
 			Message: "the patch matches no " + one.Target.String() + hint + ": correct its target, or say optional: true"})
 	}
@@ -65,7 +67,7 @@ func (c *composer) patch(one spec.Patch, by *Package, unmatched problem.Severity
 		}
 		if by != nil {
 			if c.ledgers[doc] == nil {
-				c.ledgers[doc] = &patch.Ledger{}
+				c.ledgers[doc], c.patched = &patch.Ledger{}, append(c.patched, doc)
 			}
 			c.report(doc, c.ledgers[doc].Record(patch.Author{Package: by.Name, At: one.At}, one.Patch.YAML, doc.Node, patched))
 		}
@@ -79,6 +81,10 @@ func (c *composer) report(doc yamldoc.Document, conflicts []patch.Conflict) {
 		if first.Package > second.Package {
 			first, second = second, first
 		}
+		if c.disputes[[2]patch.Author{first, second}] {
+			continue
+		}
+		c.disputes[[2]patch.Author{first, second}] = true
 		c.problems.Errorf(second.At, "packages %s (%s) and %s set %s of %s %s to different values: make them agree, or drop one",
 			first.Package, first.At, second.Package, conflict.Field, doc.Kind(), doc.Name())
 	}

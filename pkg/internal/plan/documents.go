@@ -6,9 +6,13 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
 )
@@ -99,7 +103,35 @@ func (d *documents) save(p *planner) {
 	}
 	for _, file := range d.files {
 		if file.edited {
-			p.problems.Add(rewrite(file.tree, file.name, slices.DeleteFunc(file.docs, deleted)))
+			p.problems.Add(rewrite(file.tree, file.name, withoutDeleted(file.docs)))
 		}
 	}
+}
+
+// withoutDeleted drops the deleted documents, and the deleted items of each `kind: List`.
+func withoutDeleted(docs []yamldoc.Document) []yamldoc.Document {
+	for _, doc := range docs {
+		if items := yamldoc.Get(doc.Node, "items"); items != nil && items.Kind == yaml.SequenceNode && strings.HasSuffix(doc.Kind(), "List") {
+			items.Content = slices.DeleteFunc(items.Content, func(item *yaml.Node) bool { return deleted(yamldoc.Document{Node: item}) })
+		}
+	}
+	return slices.DeleteFunc(docs, deleted)
+}
+
+// suggest returns a hint for a target that matches nothing.
+func (d *documents) suggest(target spec.Target) string {
+	var kinds, names []string
+	scratch := documents{d.plan, map[fileKey]*publishedFile{}} // so that no file counts as edited
+	for _, doc := range scratch.edit(spec.Target{Package: target.Package}) {
+		if kinds = append(kinds, doc.Kind()); cmp.Or(target.Kind, doc.Kind()) == doc.Kind() {
+			names = append(names, doc.Name())
+		}
+	}
+	switch {
+	case kinds == nil:
+		return problem.Suggest(target.Package, append(core.Components(), namesOf(d.plan.Packages)...))
+	case names == nil:
+		return problem.Suggest(target.Kind, kinds)
+	}
+	return problem.Suggest(target.Name, names)
 }

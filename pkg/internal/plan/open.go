@@ -98,7 +98,8 @@ func (pkg *Package) substituteTrees(scope subst.Scope) {
 			shown := pkg.Path(path.Join(dir, name))
 			docs, problems := yamldoc.Decode(shown, file.Data)
 			if len(problems) > 0 {
-				if subst.HasReference(file.Data) {
+				// Loading has reported a manifest's duplicate keys.
+				if subst.HasReference(file.Data) && len(yamldoc.DuplicateKeys(shown, file.Data)) < len(problems) {
 					pkg.problems.Errorf(problems[0].Place, "%s; ${idp.…} and ${values.…} work only in valid YAML "+
 						"(quote one inside [ ] or { }, and give it to a Helm template through the chart's values)", problems[0].Message)
 				}
@@ -117,11 +118,18 @@ func rewrite(tree filetree.Tree, name string, docs []yamldoc.Document) (problems
 	encode := yamldoc.Encode
 	if strings.EqualFold(path.Ext(name), ".json") {
 		encode = yamldoc.EncodeJSON
+		if len(docs) == 0 { // an empty file is not JSON
+			docs = []yamldoc.Document{{Node: yamldoc.NodeOf(map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{}})}}
+		}
 	}
 	file := tree[name]
 	var err error
 	if file.Data, err = encode(docs...); err != nil {
 		problems.Errorf(docs[0].At(nil), "cannot be written again: %v", err)
+	}
+	// Comments outside a document are not kept, and Argo CD reads this one.
+	if marker := []byte("# +argocd:skip-file-rendering\n"); bytes.Contains(tree[name].Data, marker[:len(marker)-1]) && !bytes.Contains(file.Data, marker) {
+		file.Data = append(marker, file.Data...)
 	}
 	tree[name] = file
 	return problems

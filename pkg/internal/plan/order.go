@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
 )
 
@@ -17,7 +18,8 @@ func (p *planner) order() {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
 	p.plan.Packages = dependenciesFirst(packages, func(pkg *Package) []*Package { return pkg.Requires }, func(cycle []*Package) {
-		p.problems.Errorf(cycle[0].Spec.Requires[0].At, "packages require each other in a cycle: %s", strings.Join(namesOf(cycle), " → "))
+		i := slices.IndexFunc(cycle[0].Spec.Requires, func(name spec.Name) bool { return len(named(cycle[1:2], name.Value)) > 0 })
+		p.problems.Errorf(cycle[0].Spec.Requires[i].At, "packages require each other in a cycle: %s", strings.Join(namesOf(cycle), " → "))
 	})
 }
 

@@ -83,8 +83,14 @@ func (a assignment) parse(defaults map[string]any) *yaml.Node {
 	value := yamldoc.Scalar(a.text)
 	if _, isText := standard.(string); !isText {
 		docs, problems := yamldoc.Decode("", []byte(a.text))
-		if len(problems) == 0 && len(docs) == 1 && (standard != nil || docs[0].Node.Kind == yaml.ScalarNode) {
-			value = yamldoc.NodeOf(yamldoc.Value(docs[0].Node))
+		if len(problems) == 0 && len(docs) == 1 {
+			// With no default to give the type, text that YAML would respell, such as yes or 0123, stays text.
+			if typed := yamldoc.NodeOf(yamldoc.Value(docs[0].Node)); standard != nil || typed.Kind == yaml.ScalarNode && typed.Value == a.text {
+				value = typed
+			}
+		}
+		if a.text == "null" {
+			value = yamldoc.NodeOf(nil)
 		}
 	}
 	node := &yaml.Node{}
@@ -99,7 +105,7 @@ type valueMerger struct {
 
 // merge copies given into chosen, checking each name and type against the defaults.
 func (m valueMerger) merge(chosen, defaults map[string]any, given *yaml.Node, name string) {
-	if given.Kind != yaml.MappingNode {
+	if given.Kind != yaml.MappingNode && given.Tag != "!!null" {
 		m.problems.Errorf(problem.Place{File: m.file, Line: given.Line}, "%s must be a mapping", name)
 	}
 	for key, node := range yamldoc.Pairs(given) {
@@ -118,7 +124,11 @@ func (m valueMerger) merge(chosen, defaults map[string]any, given *yaml.Node, na
 			m.merge(below, nested, node, full)
 			chosen[key.Value] = below
 		case standard != nil && typeName(standard) != typeName(value):
-			m.problems.Errorf(at, "%s must be %s, not %s", full, typeName(standard), typeName(value))
+			hint := ""
+			if _, isText := standard.(string); isText && node.Kind == yaml.ScalarNode {
+				hint = ": put it in quotes"
+			}
+			m.problems.Errorf(at, "%s must be %s, not %s%s", full, typeName(standard), typeName(value), hint)
 		default:
 			overlay(chosen, map[string]any{key.Value: value})
 		}
@@ -154,7 +164,7 @@ func overlay(base, top map[string]any) map[string]any {
 
 // checkValues validates values against a package's JSON Schema, which may refer to nothing outside itself.
 func checkValues(schema, values map[string]any) error {
-	const name = "urn:values"
+	const name = "package:///values"
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	if err := compiler.AddResource(name, schema); err != nil {

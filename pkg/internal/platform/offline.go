@@ -88,19 +88,24 @@ func (in *inputs) check(ctx context.Context, p *plan.Plan, s Settings, how depth
 		return problems
 	}
 	var objects []yamldoc.Document
+	var deployed problem.List
 	for _, rendered := range in.render(ctx, p, s, true) {
-		problems.Add(rendered.Problems)
+		deployed.Add(rendered.Problems)
 		objects = append(objects, rendered.Objects...)
 	}
 	for _, object := range objects {
 		if object.Kind() == "CustomResourceDefinition" {
-			problems.Add(checker.AddCRD(object))
+			deployed.Add(checker.AddCRD(object))
 		}
 	}
 	for _, object := range objects {
-		problems.Add(checker.Check(object))
+		deployed.Add(checker.Check(object))
+		if object.Name() == "" && yamldoc.String(object.Node, "metadata", "generateName") == "" {
+			deployed.Errorf(object.At(nil), "the %s has no metadata.name", object.Kind())
+		}
 	}
-	return problems
+	restoreLines(p, deployed)
+	return append(problems, deployed...)
 }
 
 // checkMeaning finds what Argo CD's schema allows and Argo CD itself refuses.
@@ -178,7 +183,7 @@ func renderOne(ctx context.Context, renderer *render.Renderer, app yamldoc.Docum
 func (r *Rendered) relocate(origins map[string]string) {
 	local := func(file string) string {
 		if url, rest, found := strings.Cut(file, ".git/"); found && origins[url+".git"] != "" {
-			return origins[url+".git"] + "/" + rest
+			return publishedPath(origins[url+".git"], rest)
 		}
 		return file
 	}

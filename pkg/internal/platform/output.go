@@ -70,6 +70,7 @@ func (d *Draft) Output(ctx context.Context, manifests, files bool) (*Output, err
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	restoreLines(d.Plan, problems)
 	return out, problems.Err()
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Place is a file and, where it is known, a line.
@@ -105,12 +106,13 @@ func New(format string, args ...any) error {
 // Suggest returns ` (did you mean "x"?)` for the known name nearest to a misspelt one,
 // or nothing when none is near.
 func Suggest(name string, known []string) string {
-	best, limit := "", min(3, max(1, len(name)/3))+1
+	plain := strings.ToLower(norm.NFKC.String(name))
+	best, limit := "", min(3, max(1, len(plain)/3))+1
 	for _, candidate := range slices.Sorted(slices.Values(known)) {
-		if candidate == name || max(len(candidate)-len(name), len(name)-len(candidate)) >= limit {
+		if candidate == name || max(len(candidate)-len(plain), len(plain)-len(candidate)) >= limit {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < limit {
+		if d := levenshtein.ComputeDistance(plain, strings.ToLower(candidate)); d < limit {
 			best, limit = candidate, d
 		}
 	}

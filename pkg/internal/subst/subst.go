@@ -107,7 +107,7 @@ func (r *run) scalar(node *yaml.Node, asText bool) {
 			continue
 		}
 		value, err := r.lookup(part.text)
-		written := fmt.Sprint(value)
+		written := yamldoc.Format(value)
 		if r.growth += len(written); r.growth > maxGrowth {
 			r.problems.Errorf(r.doc.At(node), "references add more than %d MiB to the document, which is the limit", maxGrowth>>20)
 			return

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"io"
 	"path"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -49,13 +47,17 @@ func Decode(name string, data []byte) ([]Document, problem.List) {
 	}
 	var docs []Document
 	expansion := expander{file: name, problems: &problems, budget: maxAliasGrowth}
-	decoder := yaml.NewDecoder(bytes.NewReader(Text(data)))
+	text := Text(data)
+	if strings.EqualFold(path.Ext(name), ".json") && bytes.Contains(text, []byte(`\`)) {
+		text = unescapeJSON(text)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return docs, problems
 		} else if err != nil {
-			line, message := splitLine(err.Error())
+			line, message := explain(text, err)
 			problems.Errorf(problem.Place{File: name, Line: line}, "not valid YAML: %s", message)
 			return docs, problems
 		}
@@ -68,16 +70,6 @@ func Decode(name string, data []byte) ([]Document, problem.List) {
 		}
 		docs = append(docs, Document{File: name, Node: node})
 	}
-}
-
-// splitLine takes the line number out of the YAML library's message.
-func splitLine(message string) (int, string) {
-	message = strings.TrimPrefix(message, "yaml: ")
-	if match := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(message); match != nil {
-		line, _ := strconv.Atoi(match[1])
-		return line, match[2]
-	}
-	return 0, message
 }
 
 // Objects returns the documents that are mappings, with the items of each `kind: List` in its place.

@@ -74,7 +74,7 @@ func (e *expander) pairs(content []*yaml.Node) []*yaml.Node {
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
 		case repeated:
-			e.problems.Errorf(problem.Place{File: e.file, Line: key.Line}, "duplicate key %q (the first is on line %d): keep one", key.Value, first)
+			e.problems.Errorf(problem.Place{File: e.file, Line: key.Line}, duplicateKey, key.Value, first)
 		default:
 			lines[key.Value] = key.Line
 			pairs = append(pairs, key, value)

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -59,13 +61,22 @@ func Scalar(text string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text, Style: yaml.DoubleQuotedStyle}
 }
 
+// keyOf returns a mapping's key, bare only when every YAML reader takes it for the same text.
+func keyOf(name string) *yaml.Node {
+	key := Scalar(name)
+	if name != "" && name[0] >= 'a' && name[0] <= 'z' && !slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, name) {
+		key.Style = 0 // the encoder quotes what its own version of YAML needs
+	}
+	return key
+}
+
 // NodeOf is the inverse of Value.
 func NodeOf(value any) *yaml.Node {
 	switch value := value.(type) {
 	case map[string]any:
 		node := &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			node.Content = append(node.Content, Scalar(key), NodeOf(value[key]))
+			node.Content = append(node.Content, keyOf(key), NodeOf(value[key]))
 		}
 		return node
 	case []any:
@@ -79,9 +90,17 @@ func NodeOf(value any) *yaml.Node {
 	case nil:
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
 	}
-	node := &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: Format(value)}
 	node.Tag = node.ShortTag()
 	return node
+}
+
+// Format returns a value as text, a number with no exponent.
+func Format(value any) string {
+	if number, ok := value.(float64); ok && math.Abs(number) < 1e21 {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return fmt.Sprint(value)
 }
 
 // Set puts value at the keys, and makes a mapping of whatever else is on the way.
@@ -92,8 +111,8 @@ func Set(node, value *yaml.Node, keys ...string) {
 		}
 		next := Get(node, name)
 		if next == nil {
-			key := &yaml.Node{Line: node.Line}
-			key.SetString(name)
+			key := keyOf(name)
+			key.Line = node.Line
 			next = &yaml.Node{Line: node.Line}
 			node.Content = append(node.Content, key, next)
 		}
