@@ -1,0 +1,72 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
+)
+
+// measure runs the command as a process, and reports its CPU time and peak memory beside the wall time.
+func measure(b *testing.B, want string, args ...string) {
+	b.Helper()
+	var cpu time.Duration
+	var peak int64
+	for b.Loop() {
+		command := exec.CommandContext(b.Context(), "idpbuilder", args...)
+		if out, err := command.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
+			b.Fatalf("%v\n%s", err, out)
+		}
+		cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+		if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
+			peak = max(peak, int64(usage.Maxrss)) //nolint:unconvert // it has 32 bits on some systems
+		}
+	}
+	if runtime.GOOS != "darwin" { // which alone counts bytes
+		peak *= 1024
+	}
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
+	b.ReportMetric(float64(peak)/1e6, "peak-MB")
+}
+
+func BenchmarkStart(b *testing.B) {
+	for _, arg := range []string{"version", "--help"} {
+		b.Run(arg, func(b *testing.B) { measure(b, "idpbuilder", arg) })
+	}
+}
+
+// BenchmarkValidate checks one package with many copies of the Application in examples/hello, each with
+// a directory of its own that holds a Deployment, a Service and an Ingress, and needs substitution.
+func BenchmarkValidate(b *testing.B) {
+	example := func(name string) string {
+		text, err := os.ReadFile(filepath.Join("../../examples/hello", name))
+		if err != nil {
+			b.Fatal(err)
+		}
+		return string(text)
+	}
+	for _, count := range []int{100, 1000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			application, manifests := example("application.yaml"), []byte(example("manifests/web.yaml"))
+			dir, tree := b.TempDir(), filetree.Tree{"package.yaml": {Data: []byte(example("package.yaml"))}}
+			for i := range count {
+				name := fmt.Sprintf("app-%d", i)
+				tree[name+".yaml"] = filetree.File{Data: []byte(strings.NewReplacer("hello", name, "manifests", name).Replace(application))}
+				tree[name+"/web.yaml"] = filetree.File{Data: manifests}
+			}
+			if err := tree.Write(dir); err != nil {
+				b.Fatal(err)
+			}
+			measure(b, fmt.Sprintf(" %d Applications", count), "validate", "--core-only", "--strict", "-p", dir)
+		})
+	}
+}
