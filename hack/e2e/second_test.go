@@ -56,8 +56,9 @@ data:
 	client := second.web(t)
 	second.checkLogins(t, base+"/argocd", base+"/gitea")
 	contains(t, fetch(client, "GET", base+"/hello/", "").ok(t), "Hello from idpbuilder")
-	contains(t, second.inPod(t, curlImage, "curl -fsS --cacert /ca/ca.crt "+base+"/hello/ https://idp.test/gitea/api/healthz http://argocd-server.argocd:443/argocd/api/version").ok(t).stdout,
+	contains(t, second.inPod(t, curlImage, "curl -fsS --cacert /ca/ca.crt "+base+"/hello/ https://idp.test/gitea/api/healthz http://argocd-server.argocd:443/api/version").ok(t).stdout,
 		"Hello from idpbuilder", `"pass"`, "Version")
+	equal(t, "the base of Argo CD's pages", second.field(t, "argocd", "configmap/argocd-cmd-params-cm", `.data.server\.basehref`), "/argocd")
 	second.checkRegistry(t, "idp.test:19443")
 	contains(t, fetch(client, "GET", "http://localhost:13000/api/healthz", "").ok(t), `"pass"`)
 	equal(t, "the template's label", second.field(t, "default", "nodes", ".items[0].metadata.labels.made-for"), "idp.test-19443")

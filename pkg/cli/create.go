@@ -32,7 +32,7 @@ Run it again to add packages or to deploy changes. The cluster remembers package
 a flag that is absent never resets one.`,
 		Example: `  idpbuilder create --package-dir examples/hello
   idpbuilder create --core-only -p https://github.com/cnoe-io/stacks//basic/package1
-  idpbuilder create -p builtin:localstack --set localstack.region=eu-west-1`,
+  idpbuilder create -p builtin:localstack --set provider-aws.region=eu-west-1`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return o.create(command) },
 	}
