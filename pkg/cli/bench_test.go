@@ -44,8 +44,9 @@ func BenchmarkStart(b *testing.B) {
 	}
 }
 
-// BenchmarkValidate checks one package with many copies of the Application in examples/hello, each with
-// a directory of its own that holds a Deployment, a Service and an Ingress, and needs substitution.
+// BenchmarkValidate checks one package with many copies of the Application in examples/hello. Each has a
+// Deployment, a Service and an Ingress that need substitution, in a directory that is either published
+// by itself, or a path in one that all share.
 func BenchmarkValidate(b *testing.B) {
 	example := func(name string) string {
 		text, err := os.ReadFile(filepath.Join("../../examples/hello", name))
@@ -54,19 +55,26 @@ func BenchmarkValidate(b *testing.B) {
 		}
 		return string(text)
 	}
-	for _, count := range []int{100, 1000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
+	for _, c := range []struct {
+		layout string
+		count  int
+	}{{"own", 100}, {"own", 1000}, {"shared", 100}, {"shared", 1000}} {
+		b.Run(fmt.Sprint(c.layout, "/", c.count), func(b *testing.B) {
 			application, manifests := example("application.yaml"), []byte(example("manifests/web.yaml"))
 			dir, tree := b.TempDir(), filetree.Tree{"package.yaml": {Data: []byte(example("package.yaml"))}}
-			for i := range count {
+			for i := range c.count {
 				name := fmt.Sprintf("app-%d", i)
-				tree[name+".yaml"] = filetree.File{Data: []byte(strings.NewReplacer("hello", name, "manifests", name).Replace(application))}
-				tree[name+"/web.yaml"] = filetree.File{Data: manifests}
+				edits := strings.NewReplacer("hello", name, "manifests", "manifests/"+name)
+				if c.layout == "shared" {
+					edits = strings.NewReplacer("hello", name, "path: .", "path: "+name)
+				}
+				tree[name+".yaml"] = filetree.File{Data: []byte(edits.Replace(application))}
+				tree["manifests/"+name+"/web.yaml"] = filetree.File{Data: manifests}
 			}
 			if err := tree.Write(dir); err != nil {
 				b.Fatal(err)
 			}
-			measure(b, fmt.Sprintf(" %d Applications", count), "validate", "--core-only", "--strict", "-p", dir)
+			measure(b, fmt.Sprintf(" %d Applications", c.count), "validate", "--core-only", "--strict", "-p", dir)
 		})
 	}
 }

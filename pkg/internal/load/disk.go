@@ -20,6 +20,9 @@ const (
 	maxDepth = 64
 )
 
+// maxHints bounds the missing directories that get a suggestion, each of which lists its neighbours.
+const maxHints = 20
+
 // disk reads a package from a local directory or from the checkout of a remote one.
 type disk struct {
 	dir  string // the package's directory, with no symbolic links
@@ -30,8 +33,9 @@ type disk struct {
 
 	ignorers ignorers
 
-	bytes int64
-	files int
+	bytes   int64
+	files   int
+	missing int
 }
 
 func within(root, name string) bool {
@@ -92,6 +96,9 @@ func (d *disk) directory(name string) (Directory, error) {
 	root, info, err := d.resolve(given)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		if d.missing++; d.missing > maxHints {
+			return Directory{}, errors.New("no such directory")
+		}
 		return Directory{}, fmt.Errorf("no such directory%s", suggestSibling(given))
 	case err != nil:
 		return Directory{}, err

@@ -115,9 +115,14 @@ func (c *chooser) addGiven() {
 		if c.Catalog.Get(src.ID) != nil && !src.Builtin {
 			c.notef("%s takes the place of the built-in package %s, whose name it has", src.Origin, src.ID)
 		}
+		pkg := c.get(src)
+		if stored := c.stored(src.ID); src.Builtin && stored != nil && stored.Builtin && !c.Upgrade && stored.Digest() != src.Digest() {
+			c.notef("the built-in package %s stays at its installed version; --upgrade moves it to this binary's", src.ID)
+			pkg = c.get(stored)
+		}
 		// The location matters when a package gains, loses or changes its Package name.
-		c.chosen = slices.DeleteFunc(c.chosen, func(pkg *Package) bool { return pkg.ID == src.ID || pkg.Location == src.Location })
-		c.chosen = append(c.chosen, c.get(src))
+		c.chosen = slices.DeleteFunc(c.chosen, func(old *Package) bool { return old.ID == src.ID || old.Location == src.Location })
+		c.chosen = append(c.chosen, pkg)
 	}
 	for _, pkg := range c.chosen {
 		for _, app := range pkg.Applications {

@@ -146,6 +146,8 @@ func TestBuiltInsChangeOnlyOnUpgrade(t *testing.T) {
 	in := rerun(t, mustPlan(t, fresh()))
 	in.Catalog = catalog("new")
 	equal(t, mustPlan(t, in).Packages[0].Spec.Description, "old")
+	in.Given = append(in.Given, in.Catalog.Get("base"))
+	equal(t, mustPlan(t, in).Packages[0].Spec.Description, "old")
 	in.Upgrade = true
 	equal(t, mustPlan(t, in).Packages[0].Spec.Description, "new")
 }

@@ -35,11 +35,12 @@ func (d *Draft) Output(ctx context.Context, manifests, files bool) (*Output, err
 	for _, pkg := range d.Packages {
 		for _, app := range pkg.Applications {
 			results = append(results, Rendered{Application: app.Document, Objects: []yamldoc.Document{app.Document}})
+			if !files {
+				continue
+			}
 			for _, repository := range app.Repositories {
 				for name, file := range repository.Files {
-					if files {
-						out.files[path.Join("files", repository.Name, name)] = file
-					}
+					out.files[path.Join("files", repository.Name, name)] = file
 				}
 			}
 		}

@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -19,9 +20,9 @@ func (r *Renderer) git(ctx context.Context, repoURL, revision, tagPrefix string)
 	bare := strings.TrimSuffix(strings.TrimSuffix(repoURL, "/"), ".git")
 	for _, spelling := range []string{repoURL, bare, bare + ".git"} {
 		if tree, ok := r.Local[spelling]; ok {
-			return remember(ctx, &r.memo, "local "+spelling, func() (*repository, error) {
-				return &repository{label: spelling, revision: unpublished, storage: newMemory(tree)}, nil
-			})
+			// Applications that publish one directory have a URL each, and share the tree and so its index.
+			files, err := remember(ctx, &r.memo, fmt.Sprintf("local %p", tree), func() (memory, error) { return newMemory(tree), nil })
+			return &repository{label: spelling, revision: unpublished, storage: files}, err
 		}
 	}
 	if strings.HasPrefix(repoURL, "cnoe://") {
