@@ -74,6 +74,16 @@ data:
 	second.checkLogins(t, "https://inner.test:19443/argocd", "https://inner.test:19443/gitea")
 	contains(t, fetch(second.web(t), "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
 
+	// A node that was stopped, as by a reboot, comes back with its data. A second run waits for the first.
+	run(t, exec.Command(engine(), "stop", second.name+"-control-plane")).ok(t)
+	first := second.start(t, second.createArgs()...)
+	first.await(t, "cluster: ")
+	contains(t, second.try(t, second.createArgs("--timeout", "1s")...).exits(t, 1).failure(), "waiting for another idpbuilder")
+	t.Log(first.await(t, "application hello: healthy"))
+	equal(t, "the exit code after a restart", first.wait(), 0)
+	contains(t, fetch(second.web(t), "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
+	second.checkLogins(t, "https://inner.test:19443/argocd", "https://inner.test:19443/gitea")
+
 	contains(t, c.try(t, "get", "clusters").ok(t).stdout, "e2e ", "e2e-second ")
 	second.try(t, "delete", second.name).ok(t)
 	containers := run(t, exec.Command(engine(), "ps", "-a", "--format", "{{.Names}}")).ok(t).stdout

@@ -30,7 +30,7 @@ func newDelete(global *globalOptions) *cobra.Command {
 			defer cancel()
 			display := global.display(command)
 			defer display.Close()
-			existed, err := platform.Delete(ctx, name, force, display.Debug)
+			existed, err := platform.Delete(ctx, name, force, display)
 			if err == nil && existed {
 				display.Note("deleted the cluster " + name)
 			} else if err == nil {

@@ -26,6 +26,8 @@ type Job struct {
 	Grace time.Duration
 	// NoWait waits only for what something else requires.
 	NoWait bool
+	// Restarted says that this run has started a node that was stopped.
+	Restarted bool
 }
 
 type run struct {
@@ -61,6 +63,11 @@ func (r *run) steps(ctx context.Context) (err error) {
 		return err
 	}
 	r.monitor = newMonitor(r.observer, r.Grace)
+	if r.Restarted {
+		if err := r.awaitRestart(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.core(ctx); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/cluster"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
 )
@@ -31,14 +32,19 @@ func clientOf(ctx context.Context, engine *cluster.Engine, name string) (*kube.C
 }
 
 // Delete deletes the named cluster, and reports whether there was one. It leaves alone one that is not ours, unless forced.
-func Delete(ctx context.Context, name string, force bool, debug func(string)) (bool, error) {
+func Delete(ctx context.Context, name string, force bool, reporter progress.Reporter) (bool, error) {
 	if err := settings.CheckName(name).Err(); err != nil {
 		return false, err
 	}
-	engine, err := cluster.Connect(ctx, debug)
+	engine, err := cluster.Connect(ctx, reporter.Debug)
 	if err != nil {
 		return false, err
 	}
+	unlock, err := lock(ctx, name, reporter.Note)
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
 	state, err := engine.Inspect(ctx, name)
 	switch {
 	case force:

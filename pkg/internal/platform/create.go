@@ -16,6 +16,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
 )
 
 // Run is a request to bring a cluster to a plan: create, or the removal of packages.
@@ -55,6 +56,7 @@ type builder struct {
 	*Result
 	in      *inputs
 	engine  *cluster.Engine
+	unlock  func()
 	found   cluster.State
 	client  *kube.Client
 	store   *record.Store
@@ -68,8 +70,9 @@ type builder struct {
 // Execute does the run. If its error is a problem.List, nothing was changed.
 func (r Run) Execute(ctx context.Context) (*Result, error) {
 	began := time.Now()
-	b := &builder{Run: r, Result: &Result{Applications: []deploy.Application{}}, state: &record.State{}}
-	if err := progress.Step(r.Reporter, "plan", func(func(string)) error { return b.prepare(ctx) }); err != nil {
+	b := &builder{Run: r, Result: &Result{Applications: []deploy.Application{}}, state: &record.State{}, unlock: func() {}}
+	defer func() { b.unlock() }()
+	if err := progress.Step(r.Reporter, "plan", func(say func(string)) error { return b.prepare(ctx, say) }); err != nil {
 		return b.Result, err
 	}
 	if err := progress.Step(r.Reporter, "cluster", func(say func(string)) error { return b.cluster(ctx, say) }); err != nil {
@@ -77,7 +80,7 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	}
 	var err error
 	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
-		Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait})
+		Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait, Restarted: b.found == cluster.Stopped && b.config == nil})
 	if err == nil {
 		b.probe(ctx)
 	}
@@ -85,12 +88,12 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 }
 
 // prepare reads the request and the cluster, plans, and checks all that can be checked.
-func (b *builder) prepare(ctx context.Context) (err error) {
+func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	if b.in, err = b.read(ctx); err != nil {
 		return err
 	}
 	b.Directories = localDirectories(b.in.plan.Given)
-	base, unread := b.inspect(ctx)
+	base, unread := b.inspect(ctx, say)
 	if unread != nil && (b.engine != nil || len(b.Remove) > 0) {
 		return unread
 	}
@@ -127,12 +130,19 @@ func (b *builder) prepare(ctx context.Context) (err error) {
 }
 
 // inspect finds the cluster, and returns the settings that hold until flags change them.
-func (b *builder) inspect(ctx context.Context) (base Settings, err error) {
-	base = defaults(b.Name)
+func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings, err error) {
+	if base = defaults(b.Name); settings.CheckName(b.Name) != nil { // which settle reports
+		return base, nil
+	}
 	if b.engine, err = cluster.Connect(ctx, b.Reporter.Debug); err != nil {
 		b.engine = nil
 		return base, err
 	}
+	unlock, err := lock(ctx, b.Name, say)
+	if err != nil {
+		return base, err
+	}
+	b.unlock = unlock
 	if b.found, err = b.engine.Inspect(ctx, b.Name); b.Recreate && ctx.Err() == nil {
 		if err != nil { // whatever is there gets deleted
 			b.found = cluster.Foreign
@@ -151,7 +161,7 @@ func (b *builder) inspect(ctx context.Context) (base Settings, err error) {
 		if err := b.in.problems.Err(); err != nil {
 			return base, err
 		}
-		b.Reporter.Update("plan", progress.Running, "starting the cluster's stopped node")
+		say("starting the cluster's stopped node")
 	case b.found != cluster.Running:
 		return base, nil
 	}

@@ -70,11 +70,11 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache, err := os.UserCacheDir()
+	cache, err := cacheDir()
 	if err != nil {
-		return nil, fmt.Errorf("finding a directory for the cache: %w", err)
+		return nil, err
 	}
-	in := &inputs{Request: r, problems: slices.Clone(r.Problems), fetcher: source.Fetcher{CacheDir: filepath.Join(cache, "idpbuilder"), Offline: r.Offline}}
+	in := &inputs{Request: r, problems: slices.Clone(r.Problems), fetcher: source.Fetcher{CacheDir: cache, Offline: r.Offline}}
 	if in.helm, err = os.Executable(); err != nil {
 		return nil, err
 	}
