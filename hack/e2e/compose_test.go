@@ -116,6 +116,7 @@ func (c *cluster) testRemoval(t *testing.T) {
 
 	c.idp(t, "package", "remove", "store")
 	equal(t, "the removed Deployment", c.exists(t, "store", "deployment/store"), false)
+	equal(t, "the marks left on the claim", strings.Contains(c.field(t, "store", "pvc/data", ".metadata.annotations"), "keep"), false)
 	c.create(t, "-p", dir)
 	equal(t, "the volume's content", c.kubectl(t, "exec", "-n", "store", "deployment/store", "--", "cat", "/data/runs"), "run\nrun")
 	c.idp(t, "package", "remove", "store", "--delete-volumes")
@@ -123,4 +124,25 @@ func (c *cluster) testRemoval(t *testing.T) {
 	if list := c.idp(t, "package", "list"); strings.Contains(list, dir) {
 		t.Errorf("the package is still listed:\n%s", list)
 	}
+}
+
+// testOverwriting has a package that deploys its own copies of shared objects, as CNOE's do, and a hook.
+func (c *cluster) testOverwriting(t *testing.T) {
+	files := func(rule, hook string) string {
+		return "-- manifests/argocd.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, data: {help.theirs: x, timeout.reconciliation: 99s}}\n" +
+			"-- manifests/dns.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-conf-custom, namespace: kube-system}, data: {custom.conf: '" + rule + "'}}\n" +
+			"-- manifests/hook.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: hook, annotations: {argocd.argoproj.io/hook: PostSync}}, data: {value: " + hook + "}}\n"
+	}
+	before := c.field(t, "argocd", "configmap/argocd-cm", ".data")
+	dir := newPackage(t, "theirs", files("no-such-plugin", "one"))
+	contains(t, c.try(t, c.createArgs("-p", dir, "--grace-period", "4s")...).exits(t, 1).failure(), "coredns is not healthy", "no-such-plugin")
+	c.create(t, "-p", write(t, dir, files("# fixed", "one")))
+	c.create(t, "-p", write(t, dir, files("# fixed", "two")))
+	equal(t, "the value of a hook that alone had changed", c.field(t, "theirs", "configmap/hook", ".data.value"), "two")
+
+	killed := c.start(t, "package", "remove", "theirs", "--name", c.name)
+	killed.await(t, "coredns: started")
+	killed.signal(t, os.Kill)
+	c.idp(t, "package", "remove", "theirs")
+	equal(t, "argocd-cm after the removal", c.field(t, "argocd", "configmap/argocd-cm", ".data"), before)
 }

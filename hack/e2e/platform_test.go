@@ -29,6 +29,7 @@ func TestPlatform(t *testing.T) {
 	t.Run("Compose", c.testCompose)
 	t.Run("Requirements", c.testRequirements)
 	t.Run("Removal", c.testRemoval)
+	t.Run("Overwriting", c.testOverwriting)
 	t.Run("Ingress", c.testIngress)
 	t.Run("GiteaSSH", c.testGiteaSSH)
 	t.Run("Registry", c.testRegistry)

@@ -22,14 +22,17 @@ func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
 	if app == nil || t.stale(app) {
 		return t.meanwhile("waiting for Argo CD"), nil
 	}
+	if app.DeletionTimestamp != nil {
+		return status{findings: diagnose.Findings{deletionFinding(t.ref, app)}}, nil
+	}
 	t.state.Sync, t.state.Health = string(app.Status.Sync.Status), string(app.Status.Health.Status)
 	t.state.Revision = strings.Join(revisionsOf(app), ",")
 	_, refreshing := app.IsRefreshRequested()
-	local, outside, atCommit := t.compareCommits(app)
+	sources := t.sourcesOf(app)
 	faults := conditionFaults(app)
-	current := atCommit && comparedToSpec(app) && app.Status.Sync.Status != argo.SyncStatusCodeUnknown && len(faults) == 0
+	current := !sources.behind && comparedToSpec(app) && app.Status.Sync.Status != argo.SyncStatusCodeUnknown && len(faults) == 0
 	// Only a comparison made during this run says anything about an outside source.
-	fresh := current && (!outside || t.refreshes > 0)
+	fresh := current && (!sources.outside || t.refreshes > 0)
 
 	if !automated(app) {
 		if !current || len(outOfSync(app)) > 0 || !healthy(app) {
@@ -62,12 +65,15 @@ func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
 		}
 	}
 	t.adopt(children)
-	if err := t.drive(ctx, app, local); err != nil {
+	due, err := t.drive(ctx, app, sources)
+	if err != nil {
 		return status{}, err
 	}
 	result := t.resourceStatus(app)
 	result.findings = append(t.syncFindings(app, len(result.findings) > 0), result.findings...)
-	if len(result.findings) == 0 && !healthy(app) {
+	if len(result.findings) == 0 && due {
+		result.findings = waitingFor("syncing").findings
+	} else if len(result.findings) == 0 && !healthy(app) {
 		result.findings = waitingFor("its health is " + cmp.Or(t.state.Health, "not known yet")).findings
 	}
 	t.lastFindings = result.findings
@@ -86,21 +92,31 @@ func healthy(app *argo.Application) bool {
 	return app.Status.Health.Status == "Healthy" || app.Status.Health.Status == "Suspended"
 }
 
-// compareCommits reports whether the Application has sources that we published, whether it has others,
-// and whether each of the former was compared at the commit that we pushed.
-func (t *tracker) compareCommits(app *argo.Application) (local, outside, atCommit bool) {
+// sources says how an Application's sources relate to what this run has published.
+type sources struct {
+	// local: it deploys a published directory, and hooks: that has sync hooks.
+	local, hooks bool
+	// outside: it has another source.
+	outside bool
+	// behind: a published source was last compared at another commit than the one pushed.
+	behind bool
+}
+
+func (t *tracker) sourcesOf(app *argo.Application) (found sources) {
 	revisions := revisionsOf(app)
-	atCommit = true
 	for i, source := range app.Spec.GetSources() {
-		commit, ours := t.commits.Load(strings.TrimSuffix(source.RepoURL, ".git"))
+		stored, _ := t.commits.Load(strings.TrimSuffix(source.RepoURL, ".git"))
+		pushed, ours := stored.(published)
 		if !ours || !slices.Contains([]string{"", "HEAD", plan.Branch, "refs/heads/" + plan.Branch}, source.TargetRevision) {
-			outside = true
+			found.outside = true
 			continue
 		}
-		local = true
-		atCommit = atCommit && i < len(revisions) && revisions[i] == commit
+		if valuesOnly := source.Ref != "" && source.Path == ""; !valuesOnly {
+			found.local, found.hooks = true, found.hooks || pushed.hooks
+		}
+		found.behind = found.behind || i >= len(revisions) || revisions[i] != pushed.commit
 	}
-	return local, outside, atCommit
+	return found
 }
 
 // conditionFaults returns the errors that keep Argo CD from comparing, such as a source that does not render.
@@ -129,10 +145,17 @@ func (t *tracker) syncFindings(app *argo.Application, explained bool) diagnose.F
 		t.syncFault = t.syncFaults(state)
 	} else if state.Phase.Successful() {
 		t.syncFault = nil
+	} else if state.Phase.Running() && state.SyncResult != nil {
+		// The attempt under way may have got past what stopped the last.
+		t.syncFault = slices.DeleteFunc(t.syncFault, func(fault diagnose.Finding) bool {
+			return slices.ContainsFunc(state.SyncResult.Resources, func(result *argo.ResourceResult) bool {
+				return result.Status == "Synced" && (fault.Object.Name == "" || fault.Object == resultRef(result))
+			})
+		})
 	}
 	behind := outOfSync(app)
 	switch {
-	case t.syncFault != nil:
+	case len(t.syncFault) > 0:
 		faults := slices.Clone(t.syncFault)
 		// While an attempt is under way, its outcome is open.
 		faults[0].Hopeful = !failed || app.Operation != nil && state.Phase.Completed()
@@ -144,7 +167,7 @@ func (t *tracker) syncFindings(app *argo.Application, explained bool) diagnose.F
 	}
 	var findings diagnose.Findings
 	for _, resource := range behind {
-		text := "differs from its source even after a sync: something else changes it, and ignoreDifferences can allow that"
+		text := "stays out of sync: something else changes it, or its source gives new random values; ignoreDifferences can allow that"
 		if resource.RequiresPruning {
 			text = "is no longer in the source: delete it, or set syncPolicy.automated.prune"
 		}

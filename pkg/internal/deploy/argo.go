@@ -116,7 +116,7 @@ func comparedToSpec(app *argo.Application) bool {
 	return sameSources(app.Spec.GetSources(), sources) && compared.Destination.Namespace == app.Spec.Destination.Namespace
 }
 
-// operatingOnOld reports whether the running sync is of a revision or a source that has since been replaced.
+// operatingOnOld reports whether the running or last sync is of a revision or a source that has since been replaced.
 func operatingOnOld(app *argo.Application) bool {
 	state := app.Status.OperationState
 	if state == nil || state.Operation.Sync == nil {

@@ -3,8 +3,10 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
+	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
@@ -26,7 +28,7 @@ func (r *run) core(ctx context.Context) error {
 				if err != nil {
 					return err
 				}
-				return r.awaitWorkloads(ctx, component, workloads, say)
+				return r.awaitWorkloads(ctx, component, workloads, component == core.DNS, say)
 			})
 		})
 	}
@@ -48,20 +50,75 @@ func (r *run) applyComponent(ctx context.Context, component string) (objects []*
 func (r *run) objectsOf(component string) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
 	for _, doc := range r.Plan.Core[component] {
-		objects = append(objects, doc.Unstructured())
+		object := doc.Unstructured()
+		// A package may deploy its own copy of a core object. Argo CD must not take the object away with that copy.
+		annotations := map[string]string{optionsAnnotation: "Prune=false,Delete=false"}
+		maps.Copy(annotations, object.GetAnnotations())
+		object.SetAnnotations(annotations)
+		objects = append(objects, object)
 	}
 	return objects
 }
 
+// restoreCore undoes what Applications that are now gone had written over the core's objects.
+func (r *run) restoreCore(ctx context.Context, family map[kube.Ref]*argo.Application) error {
+	written := map[kube.Ref]bool{}
+	for _, app := range family {
+		for _, resource := range app.Status.Resources {
+			written[refOf(resource)] = true
+		}
+	}
+	for _, component := range core.Components() {
+		restored := false
+		for _, planned := range r.objectsOf(component) {
+			ref := kube.RefOf(planned)
+			if !written[ref] {
+				continue
+			}
+			live, err := r.Client.Get(ctx, ref)
+			if err != nil && !kube.Gone(err) {
+				return fmt.Errorf("reading %s: %w", ref, err)
+			}
+			patch := annotation(trackingAnnotation, nil)
+			if err == nil && ref.Kind == "ConfigMap" { // applying would leave the keys that they added
+				wanted, _ := planned.Object["data"].(fields)
+				added, _ := live.Object["data"].(fields)
+				maps.DeleteFunc(added, func(key string, _ any) bool { return wanted[key] != nil })
+				for key := range added {
+					added[key] = nil
+				}
+				if len(added) > 0 {
+					patch["data"] = added
+				}
+			}
+			if _, err := r.patch(ctx, ref, patch); err != nil {
+				return err
+			}
+			restored = true
+		}
+		if restored {
+			if _, err := r.applyComponent(ctx, component); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // awaitWorkloads waits until each workload runs only its present pod template, with every pod ready.
-func (r *run) awaitWorkloads(ctx context.Context, name string, workloads []*unstructured.Unstructured, say func(string)) error {
+// When lenient, it accepts one whose new pods fail while old ones still serve: a package may have broken
+// CoreDNS's configuration, and only a later step can deploy the fix.
+func (r *run) awaitWorkloads(ctx context.Context, name string, workloads []*unstructured.Unstructured, lenient bool, say func(string)) error {
 	pods := podWatcher{r.observer, map[string]time.Time{}}
 	return r.monitor.until(ctx, name, func() (result status, _ error) {
 		for _, workload := range workloads {
 			ref := kube.RefOf(workload)
 			result.milestones = append(result.milestones, pods.milestones(ref)...)
 			if ready, wanted, done := rollout(r.observer, ref, workload.GetGeneration()); !done {
-				result.findings = append(result.findings, diagnose.Resource(r.observer, ref, fmt.Sprintf("%d of %d ready", ready, wanted), false))
+				found := diagnose.Findings{diagnose.Resource(r.observer, ref, fmt.Sprintf("%d of %d ready", ready, wanted), false)}
+				if !lenient || ready == 0 || !found.Has(diagnose.Cause) {
+					result.findings = append(result.findings, found...)
+				}
 			} else if pods.draining(ref, time.Now()) {
 				result.findings = append(result.findings, diagnose.Finding{Object: ref, Text: "an old pod is stopping", Verdict: diagnose.Starting})
 			}

@@ -83,12 +83,12 @@ func (b *dnsBinder) apply(ctx context.Context) ([]*unstructured.Unstructured, er
 }
 
 // update applies, and waits until only the new configuration answers.
-func (b *dnsBinder) update(ctx context.Context, name string, say func(string)) error {
+func (b *dnsBinder) update(ctx context.Context, name string, lenient bool, say func(string)) error {
 	workloads, err := b.apply(ctx)
 	if err != nil {
 		return err
 	}
-	return b.awaitWorkloads(ctx, name, workloads, say)
+	return b.awaitWorkloads(ctx, name, workloads, lenient, say)
 }
 
 // bind sends a package's zones to its Services, as soon as those exist.
@@ -114,7 +114,7 @@ func (b *dnsBinder) bind(ctx context.Context, pkg *plan.Package) error {
 				return err
 			}
 		}
-		return b.update(ctx, name, say)
+		return b.update(ctx, name, true, say)
 	})
 }
 

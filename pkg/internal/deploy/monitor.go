@@ -18,6 +18,9 @@ var errStalled = errors.New("nothing is making progress")
 // patienceFactor stretches the grace period while something is still starting.
 const patienceFactor = 3
 
+// healedPeriod is how long a wait must have no cause, for the next one to get a grace period of its own.
+const healedPeriod = 15 * time.Second
+
 // status is how one wait stands. With no findings, it is over.
 type status struct {
 	findings diagnose.Findings
@@ -43,9 +46,9 @@ type monitor struct {
 
 type wait struct {
 	findings diagnose.Findings
-	// faulted is when it first had a cause, and retried when what has the cause was last tried again.
-	faulted, retried time.Time
-	attempts         int
+	// It has had a cause from faulted to lastFault. retried is when what has the cause was last tried again.
+	faulted, lastFault, retried time.Time
+	attempts                    int
 }
 
 func newMonitor(observer *observe.Observer, grace time.Duration) *monitor {
@@ -95,8 +98,11 @@ func (m *monitor) record(name string, current status, now time.Time) {
 		m.waits[name] = w
 	}
 	w.findings = current.findings
-	if w.faulted.IsZero() && w.findings.Has(diagnose.Cause) {
-		w.faulted = now
+	if w.findings.Has(diagnose.Cause) {
+		if now.Sub(w.lastFault) > healedPeriod {
+			w.faulted = now
+		}
+		w.lastFault = now
 	}
 	attempts := 0
 	for _, finding := range w.findings.All() {

@@ -30,27 +30,32 @@ func TestWhenAWaitIsHopeless(t *testing.T) {
 		pullsUntil int
 		want       int // the second, or -1 for never
 	}{
-		"a cause and no progress":     {looks: map[int][]look{0: {{"web", fault(0)}}}, want: 10},
-		"no cause":                    {looks: map[int][]look{0: {{"web", waitingFor("")}}}, want: -1},
-		"a cause that comes late":     {looks: map[int][]look{0: {{"web", waitingFor("")}}, 50: {{"web", fault(0)}}}, want: 60},
-		"something else is starting":  {looks: map[int][]look{0: {{"web", fault(0)}, {"db", waitingFor("")}}}, want: 30},
-		"something else progresses":   {looks: map[int][]look{0: {{"web", fault(0)}, {"db", waitingFor("")}}, 25: {{"db", reached("db")}}}, want: 35},
-		"an image is being pulled":    {looks: map[int][]look{0: {{"web", fault(0)}}}, pullsUntil: 70, want: 79},
-		"crashing again is no change": {looks: map[int][]look{0: {{"web", fault(1)}}, 5: {{"web", fault(2)}}}, want: 10},
+		"a cause and no progress":            {looks: map[int][]look{0: {{"web", fault(0)}}}, want: 10},
+		"no cause":                           {looks: map[int][]look{0: {{"web", waitingFor("")}}}, want: -1},
+		"a cause that comes late":            {looks: map[int][]look{0: {{"web", waitingFor("")}}, 50: {{"web", fault(0)}}}, want: 60},
+		"a fault long after one that healed": {looks: map[int][]look{0: {{"web", fault(0)}}, 2: {{"web", waitingFor("")}}, 90: {{"web", fault(0)}}}, want: 100},
+		"something else is starting":         {looks: map[int][]look{0: {{"web", fault(0)}, {"db", waitingFor("")}}}, want: 30},
+		"something else progresses":          {looks: map[int][]look{0: {{"web", fault(0)}, {"db", waitingFor("")}}, 25: {{"db", reached("db")}}}, want: 35},
+		"an image is being pulled":           {looks: map[int][]look{0: {{"web", fault(0)}}}, pullsUntil: 70, want: 79},
+		"crashing again is no change":        {looks: map[int][]look{0: {{"web", fault(1)}}, 5: {{"web", fault(2)}}}, want: 10},
 		"a crash loop gets one more try after progress": {looks: map[int][]look{
 			0: {{"web", fault(4)}, {"db", waitingFor("")}}, 5: {{"db", reached("db")}}, 80: {{"web", fault(5)}}}, want: 80},
 	} {
 		t.Run(name, func(t *testing.T) {
 			observer := &observe.Observer{Pods: observe.NewCache(pod), Events: observe.NewCache(pulling)}
 			m, start, got := newMonitor(observer, 10*time.Second), time.Now(), -1
+			var web status
 			for second := 0; second < 200 && got < 0; second++ {
 				now := start.Add(time.Duration(second) * time.Second)
 				if second == test.pullsUntil {
 					observer.Pods = observe.NewCache[*corev1.Pod]()
 				}
 				for _, l := range test.looks[second] {
-					m.record(l.wait, l.status, now)
+					if m.record(l.wait, l.status, now); l.wait == "web" {
+						web = l.status
+					}
 				}
+				m.record("web", web, now)
 				if m.hopeless("web", now) {
 					got = second
 				}

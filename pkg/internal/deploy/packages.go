@@ -1,6 +1,8 @@
 package deploy
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/gitea"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
@@ -67,7 +70,7 @@ func (r *run) packages(ctx context.Context) error {
 		return err
 	}
 	// A package may have written the user's own DNS rules.
-	if err := r.dns.update(ctx, core.DNS, func(string) {}); err != nil || r.NoWait {
+	if err := r.dns.update(ctx, core.DNS, false, func(string) {}); err != nil || r.NoWait {
 		return err
 	}
 	return r.confirm(ctx)
@@ -124,7 +127,7 @@ func (r *run) application(ctx context.Context, app *plan.Application, t *tracker
 		err := r.gitea.with(ctx, func(client *gitea.Client) error {
 			commit, err := client.Publish(ctx, repository.Name, plan.Branch, repository.Files)
 			if err == nil {
-				r.commits.Store(strings.TrimSuffix(repository.URL, ".git"), commit)
+				r.commits.Store(strings.TrimSuffix(repository.URL, ".git"), published{commit, hasHooks(repository.Files)})
 			}
 			return err
 		})
@@ -133,6 +136,15 @@ func (r *run) application(ctx context.Context, app *plan.Application, t *tracker
 		}
 	}
 	applied, err := r.Client.ApplyKnownFields(ctx, app.Unstructured())
+	if err == nil && applied.GetDeletionTimestamp() != nil { // by an interrupted removal, or by hand
+		say("waiting for its deletion to end")
+		family := map[kube.Ref]*argo.Application{}
+		r.family(t.ref, family)
+		if err := cmp.Or(r.awaitDeletion(ctx, t.row(), family), r.unmark(ctx)); err != nil {
+			return err
+		}
+		applied, err = r.Client.ApplyKnownFields(ctx, app.Unstructured())
+	}
 	if err != nil {
 		t.state.State, t.state.Message = StateFailed, err.Error()
 		return fmt.Errorf("%s: %w", app.At(nil), err)
@@ -152,6 +164,21 @@ func (r *run) application(ctx context.Context, app *plan.Application, t *tracker
 	}
 	close(own.done)
 	return nil
+}
+
+// published is what a run has pushed to one repository.
+type published struct {
+	commit string
+	hooks  bool
+}
+
+func hasHooks(files filetree.Tree) bool {
+	for _, file := range files {
+		if bytes.Contains(file.Data, []byte("argocd.argoproj.io/hook")) || bytes.Contains(file.Data, []byte("helm.sh/hook")) {
+			return true
+		}
+	}
+	return false
 }
 
 // confirm returns once all Applications are done at the same moment. One can break another, or fail later.

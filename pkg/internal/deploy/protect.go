@@ -2,12 +2,14 @@ package deploy
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
@@ -21,72 +23,89 @@ const (
 	// own, so self-healing does not put a manifest's other options back over it.
 	keepAnnotation    = "helm.sh/resource-policy"
 	optionsAnnotation = "argocd.argoproj.io/sync-options"
+	undoAnnotation    = "idpbuilder.dev/unmark"
 	// noticePeriod bounds the wait for an Application too broken to show that Argo CD has seen a change.
 	noticePeriod = 5 * time.Second
 )
 
-// protect marks the resources that must outlive a family of Applications, and returns the function that unmarks them.
-func (r *run) protect(ctx context.Context, name string, family map[kube.Ref]*argo.Application, volumes bool) (release func() error, err error) {
+// protect marks the resources that must outlive a family of Applications.
+func (r *run) protect(ctx context.Context, name string, family map[kube.Ref]*argo.Application, volumes bool) error {
 	kept, err := r.toKeep(ctx, family, volumes)
 	if err != nil {
-		return nil, err
-	}
-	annotate := func(ref kube.Ref, values fields) error {
-		_, err := r.patch(ctx, ref, fields{"metadata": fields{"annotations": values}})
 		return err
 	}
-	before := map[kube.Ref]fields{}
 	for _, ref := range kept {
-		object, err := r.Client.Get(ctx, ref)
-		if kube.Gone(err) {
-			continue
-		} else if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", ref, err)
+		if err := r.mark(ctx, ref); err != nil {
+			return err
 		}
-		before[ref] = fields{keepAnnotation: nil, optionsAnnotation: nil}
-		// A run that was killed may have left its marks.
-		if old := object.GetAnnotations(); old[optionsAnnotation] != "Prune=confirm" || old[keepAnnotation] != "keep" {
-			for key := range before[ref] {
-				if value, ok := old[key]; ok {
-					before[ref][key] = value
-				}
-			}
-		}
-		// Argo CD deletes by its own cache of the cluster, which lags. Prune=confirm shows in an
-		// Application's status, and so proves that the cache has both annotations.
-		if err := annotate(ref, fields{keepAnnotation: "keep", optionsAnnotation: "Prune=confirm"}); err != nil {
-			return nil, err
-		}
-	}
-	release = func() error {
-		for ref, values := range before {
-			if err := annotate(ref, values); err != nil {
-				return err
-			}
-		}
-		return nil
 	}
 	began := time.Now()
-	return release, r.monitor.until(ctx, name, func() (status, error) {
+	return r.monitor.until(ctx, name, func() (status, error) {
 		noticed := 0
 		for member := range family {
 			if app := r.observer.Applications.Get(member.Namespace, member.Name); app != nil {
 				for _, resource := range app.Status.Resources {
-					if before[refOf(resource)] != nil && resource.RequiresDeletionConfirmation {
+					if slices.Contains(kept, refOf(resource)) && resource.RequiresDeletionConfirmation {
 						noticed++
 					}
 				}
 			}
 		}
-		if noticed >= len(before) || time.Since(began) > noticePeriod {
+		if noticed >= len(kept) || time.Since(began) > noticePeriod {
 			return status{}, nil
 		}
 		return waitingFor("marking what is to be kept"), nil
 	})
 }
 
-// toKeep returns the family's resources that are the core's own, its volumes unless they are to go,
-// and its namespaces that hold volumes or anything of another Application.
+// mark keeps what it overwrites on the object itself, where a later run finds it if this one is killed.
+func (r *run) mark(ctx context.Context, ref kube.Ref) error {
+	object, err := r.Client.Get(ctx, ref)
+	if kube.Gone(err) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("reading %s: %w", ref, err)
+	}
+	old, undo := object.GetAnnotations(), fields{keepAnnotation: nil, optionsAnnotation: nil, undoAnnotation: nil}
+	if old[undoAnnotation] != "" {
+		return nil
+	}
+	for key := range undo {
+		if value, ok := old[key]; ok {
+			undo[key] = value
+		}
+	}
+	text, err := json.Marshal(undo)
+	if err != nil {
+		return err
+	}
+	// Argo CD deletes by its own cache of the cluster, which lags. Prune=confirm shows in an
+	// Application's status, and so proves that the cache has the other annotation too.
+	marks := fields{keepAnnotation: "keep", optionsAnnotation: "Prune=confirm", undoAnnotation: string(text)}
+	_, err = r.patch(ctx, ref, fields{"metadata": fields{"annotations": marks}})
+	return err
+}
+
+// unmark takes every mark back.
+func (r *run) unmark(ctx context.Context) error {
+	for _, resource := range []string{"persistentvolumeclaims", "persistentvolumes", "namespaces"} {
+		list, err := r.Client.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return fmt.Errorf("listing %s: %w", resource, err)
+		}
+		for _, object := range list.Items {
+			if undo := json.RawMessage(object.GetAnnotations()[undoAnnotation]); json.Valid(undo) {
+				if _, err := r.patch(ctx, kube.RefOf(&object), fields{"metadata": fields{"annotations": undo}}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// toKeep returns the family's volumes unless they are to go, and its namespaces that hold volumes or anything
+// of another Application. It also frees claims from owners in the family, with which Kubernetes would delete them.
 func (r *run) toKeep(ctx context.Context, family map[kube.Ref]*argo.Application, volumes bool) ([]kube.Ref, error) {
 	claims, err := r.Client.CoreV1().PersistentVolumeClaims("").List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -99,25 +118,47 @@ func (r *run) toKeep(ctx context.Context, family map[kube.Ref]*argo.Application,
 	var kept []kube.Ref
 	needed := map[string]bool{}
 	for _, claim := range claims.Items {
-		if needed[claim.Namespace] = !volumes; !volumes && trackedBy(&claim, family) {
-			kept = append(kept, kube.Ref{Kind: claimKind, Namespace: claim.Namespace, Name: claim.Name})
+		if volumes {
+			break
+		}
+		ref := kube.Ref{Kind: claimKind, Namespace: claim.Namespace, Name: claim.Name}
+		if needed[claim.Namespace] = true; trackedBy(&claim, family) {
+			kept = append(kept, ref)
+		}
+		if ownedBy(&claim, family) {
+			if _, err := r.patch(ctx, ref, fields{"metadata": fields{"ownerReferences": nil}}); err != nil {
+				return nil, err
+			}
 		}
 	}
 	for _, app := range r.observer.Applications.All() {
 		for _, resource := range app.Status.Resources {
 			if ref := refOf(resource); family[applicationRef(app)] == nil {
 				needed[ref.Namespace] = true
-			} else if slices.Contains(r.Record.Core, ref) || !volumes && ref.Kind == "PersistentVolume" {
+			} else if !volumes && ref.Kind == "PersistentVolume" {
 				kept = append(kept, ref)
 			}
 		}
 	}
 	for _, namespace := range namespaces.Items {
-		if ref := (kube.Ref{Kind: "Namespace", Name: namespace.Name}); needed[ref.Name] && trackedBy(&namespace, family) && !slices.Contains(kept, ref) {
+		if ref := (kube.Ref{Kind: "Namespace", Name: namespace.Name}); needed[ref.Name] && trackedBy(&namespace, family) {
 			kept = append(kept, ref)
 		}
 	}
 	return kept, nil
+}
+
+func ownedBy(object metav1.Object, family map[kube.Ref]*argo.Application) bool {
+	for _, app := range family {
+		for _, owner := range object.GetOwnerReferences() {
+			if slices.ContainsFunc(app.Status.Resources, func(resource argo.ResourceStatus) bool {
+				return resource.Kind == owner.Kind && resource.Name == owner.Name && resource.Namespace == object.GetNamespace()
+			}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // trackedBy goes by what Argo CD deletes by. The status of a broken Application may not list its resources.

@@ -33,11 +33,14 @@ func (r *run) removeObsolete(ctx context.Context) error {
 }
 
 func (r *run) remove(ctx context.Context, name string, old record.Obsolete, say func(string)) error {
-	for _, ref := range slices.Backward(old.Applications) {
+	for _, ref := range r.removalOrder(old.Applications) {
 		say("deleting " + ref.String())
 		if err := r.removeApplication(ctx, name, ref, old.Volumes); err != nil {
 			return err
 		}
+	}
+	if err := r.unmark(ctx); err != nil {
+		return err
 	}
 	for _, ref := range r.Record.Obsolete[0].Objects {
 		if !old.Volumes && (ref.Kind == claimKind || ref.Kind == "Namespace") {
@@ -56,6 +59,29 @@ func (r *run) remove(ctx context.Context, name string, old record.Obsolete, say 
 		return r.forgetSecrets(ctx, old.Name)
 	}
 	return nil
+}
+
+// removalOrder reverses the order of deployment, and puts Applications with custom resources first,
+// while the operators that clear their finalizers still run.
+func (r *run) removalOrder(applications []kube.Ref) []kube.Ref {
+	var users, rest []kube.Ref
+	for _, ref := range slices.Backward(applications) {
+		family, custom := map[kube.Ref]*argo.Application{}, false
+		r.family(ref, family)
+		for _, app := range family {
+			custom = custom || slices.ContainsFunc(app.Status.Resources, isCustom)
+		}
+		if custom {
+			users = append(users, ref)
+		} else {
+			rest = append(rest, ref)
+		}
+	}
+	return append(users, rest...)
+}
+
+func isCustom(resource argo.ResourceStatus) bool {
+	return strings.Contains(resource.Group, ".") && !strings.HasSuffix(resource.Group, ".k8s.io")
 }
 
 // family returns an Application, or those of an ApplicationSet, and all that they generate.
@@ -90,8 +116,7 @@ func (r *run) removeApplication(ctx context.Context, name string, ref kube.Ref, 
 			return err
 		}
 	}
-	release, err := r.protect(ctx, name, family, volumes)
-	if err != nil {
+	if err := r.protect(ctx, name, family, volumes); err != nil {
 		return err
 	}
 	for member, app := range family {
@@ -109,7 +134,7 @@ func (r *run) removeApplication(ctx context.Context, name string, ref kube.Ref, 
 	if err := r.awaitDeletion(ctx, name, family); err != nil {
 		return err
 	}
-	return release()
+	return r.restoreCore(ctx, family)
 }
 
 func (r *run) awaitDeletion(ctx context.Context, name string, family map[kube.Ref]*argo.Application) error {
@@ -141,7 +166,7 @@ func deletionFinding(ref kube.Ref, app *argo.Application) diagnose.Finding {
 	for _, resource := range app.Status.Resources {
 		if resource.Health != nil && resource.Health.Message == "Pending deletion" {
 			held := diagnose.Finding{Object: refOf(resource), Text: "is being deleted", Verdict: diagnose.Starting}
-			if strings.Contains(resource.Group, ".") {
+			if isCustom(resource) {
 				held.Text, held.Verdict, held.Hopeful = "is held by a finalizer: delete what still uses it", diagnose.Cause, true
 			}
 			finding.Below = append(finding.Below, held)

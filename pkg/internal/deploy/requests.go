@@ -51,14 +51,15 @@ func (t *tracker) refresh(ctx context.Context, app *argo.Application, kind argo.
 }
 
 // drive does what automated sync will not. It stops a sync that blocks a newer one, prunes what has left
-// a cnoe:// directory, repairs drift, and starts again a sync that has given up.
-func (t *tracker) drive(ctx context.Context, app *argo.Application, local bool) error {
+// a cnoe:// directory, runs its changed hooks, repairs drift, and starts again a sync that has given up.
+// It reports whether a sync is due.
+func (t *tracker) drive(ctx context.Context, app *argo.Application, from sources) (bool, error) {
 	state, epoch := app.Status.OperationState, t.monitor.epoch()+1
 	// A failure is worth another try when the run has progressed since, or when it is an earlier run's.
 	worthRetrying := t.triedAt < epoch && time.Since(t.lastSync) > 2*time.Second
 	if operating(app) {
 		if state == nil || state.Phase != "Running" {
-			return nil
+			return false, nil
 		}
 		pausing := state.FinishedAt != nil
 		if !pausing {
@@ -67,31 +68,39 @@ func (t *tracker) drive(ctx context.Context, app *argo.Application, local bool) 
 		if operatingOnOld(app) || pausing && state.RetryCount > 1 && worthRetrying {
 			t.triedAt = 0
 			_, err := t.write(ctx, stopOperation(app))
-			return err
+			return false, err
 		}
-		return nil
+		return false, nil
 	}
 
+	policy, behind := app.Spec.SyncPolicy.Automated, outOfSync(app)
 	failed := state != nil && !state.Phase.Successful()
-	behind := outOfSync(app)
+	attempted := state != nil && !operatingOnOld(app)
 	switch {
 	case failed && !worthRetrying:
-		return nil
-	case !failed && len(behind) == 0:
-		return nil
+		return false, nil
+	case !failed && len(behind) == 0 && (attempted || !from.hooks): // a hook never makes an Application OutOfSync
+		return false, nil
 	case t.refreshedAfter != operationID(app):
 		// The comparison may be from before the last sync ended.
-		return t.refresh(ctx, app, argo.RefreshTypeNormal)
+		return true, t.refresh(ctx, app, argo.RefreshTypeNormal)
 	case !failed && slices.Equal(t.synced, revisionsOf(app)):
-		return nil
+		return false, nil
+	case !failed && attempted && !policy.GetSelfHeal() && slices.ContainsFunc(behind, changedSecret):
+		// A chart may make up a password each time that it is rendered. Syncing would replace the one in use.
+		t.synced, t.syncs = revisionsOf(app), t.syncs+1
+		return false, nil
 	}
 	// With an outside source, pruning everything stays the user's own decision, as in automated sync.
-	policy := app.Spec.SyncPolicy.Automated
 	remains := slices.ContainsFunc(app.Status.Resources, func(r argo.ResourceStatus) bool { return !r.RequiresPruning })
-	prune := local || policy.GetPrune() && (remains || policy.GetAllowEmpty())
+	prune := from.local || policy.GetPrune() && (remains || policy.GetAllowEmpty())
 	started, err := t.write(ctx, fields{"metadata": fields{"resourceVersion": app.ResourceVersion}, "operation": syncOperation(app, prune)})
 	if started {
 		t.synced, t.syncs, t.lastSync, t.triedAt = revisionsOf(app), t.syncs+1, time.Now(), epoch
 	}
-	return err
+	return true, err
+}
+
+func changedSecret(resource argo.ResourceStatus) bool {
+	return resource.Kind == "Secret" && !resource.RequiresPruning && (resource.Health == nil || resource.Health.Status != "Missing")
 }

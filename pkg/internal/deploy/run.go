@@ -36,7 +36,7 @@ type run struct {
 	monitor  *monitor
 	gitea    *giteaSession
 	dns      *dnsBinder
-	// commits has what we pushed, by the repository's URL without .git.
+	// commits has what is published, by the repository's URL without .git.
 	commits  sync.Map
 	trackers []*tracker
 }

@@ -50,15 +50,16 @@ func (t *tracker) lookAtSet(ctx context.Context) (status, error) {
 			t.Reporter.Warn("ApplicationSet " + set.Name + " generates no Application")
 		}
 	}
+	// It may generate more as the run goes on, and drop some.
 	var result status
-	t.adopt(slices.DeleteFunc(slices.Clone(t.generated), func(ref kube.Ref) bool {
-		app := t.observer.Applications.Get(ref.Namespace, ref.Name)
-		if app != nil && app.DeletionTimestamp != nil {
-			result.findings = append(result.findings, diagnose.Finding{Object: ref, Text: "is being removed", Verdict: diagnose.Starting})
-			t.generated = nil
-		}
-		return app != nil && app.DeletionTimestamp != nil
-	}))
+	var refs []kube.Ref
+	for _, app := range t.observer.Applications.Under(t.ref) {
+		refs = append(refs, applicationRef(app))
+	}
+	if slices.ContainsFunc(t.generated, func(ref kube.Ref) bool { return !slices.Contains(refs, ref) }) {
+		t.generated, result = nil, generating
+	}
+	t.adopt(refs)
 	return result, nil
 }
 

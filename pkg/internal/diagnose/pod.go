@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
 )
+
+// refusalTime is longer than a registry takes to say no.
+const refusalTime = 10 * time.Second
 
 // Pod explains a pod that is not ready. It returns false for one that is ready, finished or going away.
 func Pod(o *observe.Observer, pod *corev1.Pod) (Finding, bool) {
@@ -54,6 +58,9 @@ func container(status corev1.ContainerStatus, events []*corev1.Event) (Finding, 
 	switch {
 	case status.Ready:
 		return Finding{}, false
+	case waiting != nil && status.RestartCount == 0 && last.Reason == "Pulling" && (!strings.Contains(waiting.Reason, "Image") || time.Since(last.LastTimestamp.Time) > refusalTime):
+		// The reason of an earlier failure stays while the kubelet pulls again.
+		return Finding{Text: "pulling " + status.Image, Verdict: Pulling}, true
 	case waiting != nil && strings.Contains(waiting.Reason, "Image"): // ErrImagePull, ImagePullBackOff, InvalidImageName…
 		return Finding{Text: "cannot pull " + status.Image + ": " + strings.TrimPrefix(pullError(waiting.Message), status.Image+": "), Verdict: Cause}, true
 	case waiting != nil && strings.HasPrefix(waiting.Reason, "CreateContainer"):
@@ -64,8 +71,6 @@ func container(status corev1.ContainerStatus, events []*corev1.Event) (Finding, 
 		return Finding{}, false
 	case waiting != nil && last.Type == corev1.EventTypeWarning && last.Reason != "FailedScheduling":
 		return Finding{Text: last.Message, Verdict: Cause}, true
-	case waiting != nil && last.Reason == "Pulling":
-		return Finding{Text: "pulling " + status.Image, Verdict: Pulling}, true
 	case waiting != nil:
 		return Finding{Text: "starting", Verdict: Starting}, true
 	}
@@ -113,8 +118,17 @@ func eventsOf(o *observe.Observer, ref kube.Ref) []*corev1.Event {
 // Resource explains an object that is not ready, by its pods and its latest event.
 func Resource(o *observe.Observer, ref kube.Ref, text string, degraded bool) Finding {
 	finding := Finding{Object: ref, Text: text}
-	for _, pod := range o.Pods.Under(ref) {
-		if found, ok := Pod(o, pod); ok {
+	pods := o.Pods.Under(ref)
+	retrying := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodPending || pod.Status.Phase == corev1.PodRunning
+	})
+	for _, pod := range pods {
+		found, ok := Pod(o, pod)
+		// A Job keeps the pod of each failed attempt, and pauses before the next.
+		if pod.Status.Phase == corev1.PodFailed && !degraded {
+			found.Hopeful, found.Attempts, ok = true, 1, ok && !retrying
+		}
+		if ok {
 			finding.Below = append(finding.Below, found)
 		}
 	}

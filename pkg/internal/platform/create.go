@@ -3,6 +3,7 @@ package platform
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -107,7 +108,7 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	input := b.in.plan
 	input.Platform, input.Selection, input.Credentials = b.desired.Platform, b.desired.Selection, b.state.Credentials
 	input.Stored, input.Overrides = b.state.Sources, b.state.Stored
-	input.Remove, input.Prune, input.Upgrade = b.Remove, b.Prune, b.Upgrade
+	input.Remove, input.Prune, input.Upgrade = slices.DeleteFunc(slices.Clone(b.Remove), b.state.Removing), b.Prune, b.Upgrade
 	b.plan = b.in.makePlan(input)
 	b.in.problems.Add(b.in.check(ctx, b.plan, b.desired, quickly))
 	if b.client == nil {

@@ -74,10 +74,16 @@ func Fingerprint(node settings.Node) settings.Node {
 	return node
 }
 
+// Removing reports whether a package has left the record, and its removal is not finished.
+func (r *Record) Removing(name string) bool {
+	return slices.ContainsFunc(r.Obsolete, func(old Obsolete) bool { return old.Name == name }) &&
+		!slices.ContainsFunc(r.Packages, func(pkg Package) bool { return pkg.Name == name })
+}
+
 // Adopt replaces what the record lists by what a plan has. What is left over becomes obsolete.
 func (r *Record) Adopt(p *plan.Plan, volumes bool) {
-	previous := slices.SortedStableFunc(slices.Values(r.Packages), func(a, b Package) int { return b.Depth - a.Depth })
-	for _, pkg := range previous {
+	previous := slices.SortedStableFunc(slices.Values(r.Packages), func(a, b Package) int { return a.Depth - b.Depth })
+	for _, pkg := range slices.Backward(previous) {
 		r.Obsolete = append(r.Obsolete, Obsolete{Name: pkg.Name, Owns: pkg.Owns, Volumes: volumes})
 	}
 	r.Obsolete = append(r.Obsolete, Obsolete{Name: "core", Owns: Owns{Objects: r.Core}})
