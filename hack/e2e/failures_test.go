@@ -30,7 +30,8 @@ func (c *cluster) testFailures(t *testing.T) {
 			[]string{"Pod broken/crash-", "code 3", "no licence key"}},
 		{"Rejected", "path: .", manifest + service("rejected", "{port: 99999}"),
 			[]string{"Service broken/rejected", "must be between 1 and 65535"}},
-		{"Path", "path: nowhere", manifest + configMap("a", "1"), []string{"nowhere", "does not exist"}},
+		// In a plain directory, the missing path would be refused before the run.
+		{"Path", "path: nowhere", "-- manifests/kustomization.yaml --\nresources: []\n", []string{"nowhere", "does not exist"}},
 		{"Chart", "path: .", "-- manifests/Chart.yaml --\n{apiVersion: v2, name: a, version: 1.0.0}\n-- manifests/templates/a.yaml --\n{{ fail \"a colour is required\" }}\n",
 			[]string{"a colour is required"}},
 		{"Unschedulable", "path: .", manifest + deployment("huge", shell("sleep 999")+", resources: {requests: {cpu: 999}}", ""),

@@ -110,7 +110,9 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	input.Stored, input.Overrides = b.state.Sources, b.state.Stored
 	input.Remove, input.Prune, input.Upgrade = slices.DeleteFunc(slices.Clone(b.Remove), b.state.Removing), b.Prune, b.Upgrade
 	b.plan = b.in.makePlan(input)
-	b.in.problems.Add(b.in.check(ctx, b.plan, b.desired, quickly))
+	given := slices.DeleteFunc(slices.Clone(b.plan.Packages), func(pkg *plan.Package) bool { return pkg.Builtin || !slices.Contains(input.Given, pkg.Source) })
+	b.in.problems.Add(checkApplications(b.plan))
+	b.in.problems.Add(b.in.checkDeployed(ctx, b.plan, given, b.desired, problem.Warning))
 	if b.client == nil {
 		if err := b.preflight(ctx); err != nil {
 			return err

@@ -3,6 +3,7 @@ package platform
 import (
 	"context"
 	"errors"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,19 +15,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/schema"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
-)
-
-// depth says how far a check goes.
-type depth int
-
-const (
-	// quickly checks the Applications themselves. What they deploy is for Argo CD to judge,
-	// whose settings and plugins we cannot be sure to match.
-	quickly depth = iota
-	// locally renders and checks what needs no network, too.
-	locally
 )
 
 func (in *inputs) makePlan(input plan.Input) *plan.Plan {
@@ -53,11 +42,11 @@ func (r Request) Draft(ctx context.Context, deep bool) (*Draft, error) {
 	input := in.plan
 	input.Platform, input.Selection, input.Credentials = d.settings.Platform, d.settings.Selection, credentials.Placeholder()
 	d.Plan = in.makePlan(input)
-	how := quickly
+	in.problems.Add(checkApplications(d.Plan))
 	if deep {
-		how = locally
+		in.problems.Add(in.checkDeployed(ctx, d.Plan, d.Packages, d.settings, problem.Error))
 	}
-	d.Problems = append(in.problems, in.check(ctx, d.Plan, d.settings, how)...).Sorted()
+	d.Problems = in.problems.Sorted()
 	return d, context.Cause(ctx)
 }
 
@@ -68,67 +57,21 @@ type Rendered struct {
 	// Skipped says why it cannot be rendered here.
 	Skipped  string
 	Problems problem.List
+	// plain says that its directories hold no chart and no kustomization.
+	plain bool
 }
 
 // manifests renders every Application, and those that ApplicationSets generate.
 func (d *Draft) manifests(ctx context.Context) []Rendered {
-	return d.in.render(ctx, d.Plan, d.settings, false)
+	return d.in.render(ctx, d.Packages, d.settings, false)
 }
 
-func (in *inputs) check(ctx context.Context, p *plan.Plan, s Settings, how depth) problem.List {
-	var problems problem.List
-	checker := schema.New()
-	for _, pkg := range p.Packages {
-		for _, app := range pkg.Applications {
-			problems.Add(checker.Check(app.Document))
-			problems.Add(checkMeaning(app.Document))
-		}
-	}
-	if how == quickly {
-		return problems
-	}
-	var objects []yamldoc.Document
-	var deployed problem.List
-	for _, rendered := range in.render(ctx, p, s, true) {
-		deployed.Add(rendered.Problems)
-		objects = append(objects, rendered.Objects...)
-	}
-	for _, object := range objects {
-		if object.Kind() == "CustomResourceDefinition" {
-			deployed.Add(checker.AddCRD(object))
-		}
-	}
-	for _, object := range objects {
-		deployed.Add(checker.Check(object))
-		if object.Name() == "" && yamldoc.String(object.Node, "metadata", "generateName") == "" {
-			deployed.Errorf(object.At(nil), "the %s has no metadata.name", object.Kind())
-		}
-	}
-	restoreLines(p, deployed)
-	return append(problems, deployed...)
-}
-
-// checkMeaning finds what Argo CD's schema allows and Argo CD itself refuses.
-func checkMeaning(app yamldoc.Document) (problems problem.List) {
-	spec := yamldoc.Get(app.Node, "spec")
-	if app.Kind() != "Application" || spec == nil {
-		return nil
-	}
-	if yamldoc.Get(spec, "source") == nil && len(yamldoc.Items(yamldoc.Get(spec, "sources"))) == 0 && yamldoc.Get(spec, "sourceHydrator") == nil {
-		problems.Errorf(app.At(spec), "Application %s has no spec.source or spec.sources", app.Name())
-	}
-	if to := yamldoc.Get(spec, "destination"); to != nil && (yamldoc.String(to, "server") == "") == (yamldoc.String(to, "name") == "") {
-		problems.Errorf(app.At(to), "spec.destination needs either server or name: write server: https://kubernetes.default.svc")
-	}
-	return problems
-}
-
-func (in *inputs) render(ctx context.Context, p *plan.Plan, s Settings, localOnly bool) []Rendered {
+func (in *inputs) render(ctx context.Context, packages []*plan.Package, s Settings, localOnly bool) []Rendered {
 	version, _, _ := strings.Cut(s.Node.KubeVersion, "@")
 	renderer := &render.Renderer{Local: map[string]filetree.Tree{}, Fetcher: in.fetcher, LocalOnly: localOnly, KubeVersion: version, HelmCommand: in.helm}
 	origins := map[string]string{}
 	var apps []*plan.Application
-	for _, pkg := range p.Packages {
+	for _, pkg := range packages {
 		for _, app := range pkg.Applications {
 			// A directory that could not be read has been reported already.
 			if !slices.ContainsFunc(app.Repositories, func(r plan.Repository) bool { return r.Files == nil }) {
@@ -147,12 +90,20 @@ func (in *inputs) render(ctx context.Context, p *plan.Plan, s Settings, localOnl
 			results[i] = renderOne(ctx, renderer, app.Document)
 			for j := range results[i] {
 				results[i][j].relocate(origins)
+				results[i][j].plain = !slices.ContainsFunc(app.Repositories, needsATool)
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // faults are in the results
 	return slices.Concat(results...)
+}
+
+func needsATool(repository plan.Repository) bool {
+	return slices.ContainsFunc(repository.Files.Paths(), func(name string) bool {
+		base := strings.ToLower(path.Base(name))
+		return base == "chart.yaml" || strings.HasPrefix(base, "kustomization")
+	})
 }
 
 func renderOne(ctx context.Context, renderer *render.Renderer, app yamldoc.Document) []Rendered {

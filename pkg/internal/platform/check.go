@@ -1,0 +1,69 @@
+package platform
+
+import (
+	"context"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/schema"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+)
+
+func checkApplications(p *plan.Plan) (problems problem.List) {
+	checker := schema.New()
+	for _, pkg := range p.Packages {
+		for _, app := range pkg.Applications {
+			problems.Add(checker.Check(app.Document))
+			problems.Add(checkMeaning(app.Document))
+		}
+	}
+	return problems
+}
+
+// checkMeaning finds what Argo CD's schema allows and Argo CD itself refuses.
+func checkMeaning(app yamldoc.Document) (problems problem.List) {
+	spec := yamldoc.Get(app.Node, "spec")
+	if app.Kind() != "Application" || spec == nil {
+		return nil
+	}
+	if yamldoc.Get(spec, "source") == nil && len(yamldoc.Items(yamldoc.Get(spec, "sources"))) == 0 && yamldoc.Get(spec, "sourceHydrator") == nil {
+		problems.Errorf(app.At(spec), "Application %s has no spec.source or spec.sources", app.Name())
+	}
+	if to := yamldoc.Get(spec, "destination"); to != nil && (yamldoc.String(to, "server") == "") == (yamldoc.String(to, "name") == "") {
+		problems.Errorf(app.At(to), "spec.destination needs either server or name: write server: https://kubernetes.default.svc")
+	}
+	return problems
+}
+
+// checkDeployed renders what some packages deploy, as far as that needs no network, and checks it.
+// A fault in a plain directory is certain. Any other has the severity doubtful, since a cluster may see it
+// differently: through its build options, the APIs that a chart asks for, or a webhook that fills in fields.
+func (in *inputs) checkDeployed(ctx context.Context, p *plan.Plan, packages []*plan.Package, s Settings, doubtful problem.Severity) problem.List {
+	var objects []yamldoc.Document
+	var certain, other problem.List
+	for _, rendered := range in.render(ctx, packages, s, true) {
+		if objects = append(objects, rendered.Objects...); rendered.plain {
+			certain.Add(rendered.Problems)
+		} else {
+			other.Add(rendered.Problems)
+		}
+	}
+	checker := schema.New()
+	for _, object := range objects {
+		other.Add(checker.AddCRD(object))
+	}
+	for _, object := range objects {
+		other.Add(checker.Check(object))
+		if object.Name() == "" && yamldoc.String(object.Node, "metadata", "generateName") == "" {
+			other.Errorf(object.At(nil), "the %s has no metadata.name", object.Kind())
+		}
+	}
+	for i := range other {
+		if other[i].Severity == problem.Error {
+			other[i].Severity = doubtful
+		}
+	}
+	certain.Add(other)
+	restoreLines(p, certain)
+	return certain
+}
