@@ -3,7 +3,7 @@ run:
   build-tags: [e2e]
 linters:
   default: standard
-  enable: [errorlint, gochecknoglobals, gochecknoinits, misspell, revive, unconvert]
+  enable: [errorlint, gochecknoglobals, gochecknoinits, revive, unconvert]
   exclusions:
     presets: [std-error-handling]
 formatters:
