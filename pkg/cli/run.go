@@ -26,7 +26,7 @@ func addRunFlags(command *cobra.Command, global *globalOptions) *runFlags {
 	command.Flags().DurationVar(&f.timeout, "timeout", 20*time.Minute, "the longest that the run may take")
 	command.Flags().DurationVar(&f.run.Grace, "grace-period", time.Minute, "how long a known fault may last, while nothing else progresses")
 	command.Flags().BoolVar(&f.run.NoWait, "no-wait", false, "return once everything is applied")
-	command.Flags().BoolVar(&f.run.Volumes, "delete-volumes", false, "also delete the volumes of what is removed")
+	command.Flags().BoolVar(&f.run.Volumes, "delete-volumes", false, "also delete the volumes of what is removed, and the repositories of its Gitea users and organizations")
 	return f
 }
 

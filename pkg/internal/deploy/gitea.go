@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -41,7 +42,7 @@ func (s *giteaSession) with(ctx context.Context, do func(*gitea.Client) error) e
 	}
 	defer s.slots.Release(1)
 	var broken *gitea.Client
-	return kube.Retry(ctx, func(error) bool { return true }, func() error {
+	return kube.Retry(ctx, func(err error) bool { return !errors.As(err, &gitea.Refusal{}) }, func() error {
 		client, err := s.connect(ctx, broken)
 		if err != nil {
 			return fmt.Errorf("reaching Gitea: %w", err)

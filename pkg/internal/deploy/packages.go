@@ -62,6 +62,9 @@ func (r *run) packages(ctx context.Context) error {
 	if err := r.gitea.with(ctx, func(*gitea.Client) error { return nil }); err != nil {
 		return err
 	}
+	if err := r.accounts(ctx); err != nil {
+		return err
+	}
 	group, stopped := errgroup.WithContext(ctx)
 	for _, job := range r.schedule(stopped) {
 		group.Go(job)

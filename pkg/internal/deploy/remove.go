@@ -55,6 +55,9 @@ func (r *run) remove(ctx context.Context, name string, old record.Obsolete, say 
 			return err
 		}
 	}
+	if err := r.removeAccounts(ctx, old); err != nil {
+		return err
+	}
 	if old.Volumes && !slices.ContainsFunc(r.Plan.Packages, func(pkg *plan.Package) bool { return pkg.Name == old.Name }) {
 		return r.forgetSecrets(ctx, old.Name)
 	}

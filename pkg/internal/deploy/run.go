@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
@@ -15,8 +16,9 @@ import (
 
 // Job is one deployment.
 type Job struct {
-	Client *kube.Client
-	Plan   *plan.Plan
+	Client      *kube.Client
+	Plan        *plan.Plan
+	Credentials credentials.Credentials
 	// Record has been written to Store with the plan in it.
 	Store    *record.Store
 	Record   record.Record

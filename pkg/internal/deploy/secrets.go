@@ -47,7 +47,7 @@ func (r *run) secrets(ctx context.Context) error {
 				data[key] = base64.StdEncoding.EncodeToString(values[name(pkg, secret.Name, key)])
 			}
 			for _, namespace := range secret.Namespaces {
-				if err := r.applySecret(ctx, pkg.Name, namespace, secret.Name, data); err != nil {
+				if err := r.applySecret(ctx, namespace, secret.Name, map[string]string{ShownLabel: "true", plan.PackageNameLabel: pkg.Name}, data); err != nil {
 					return err
 				}
 			}
@@ -56,13 +56,13 @@ func (r *run) secrets(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) applySecret(ctx context.Context, pkg, namespace, name string, data fields) error {
+func (r *run) applySecret(ctx context.Context, namespace, name string, labels map[string]string, data fields) error {
 	_, err := r.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("making the namespace %s: %w", namespace, err)
 	}
 	secret := kube.Object("v1", "Secret", namespace, name, fields{"data": data})
-	secret.SetLabels(map[string]string{ShownLabel: "true", plan.PackageNameLabel: pkg})
+	secret.SetLabels(labels)
 	_, err = r.Client.Apply(ctx, secret)
 	return err
 }

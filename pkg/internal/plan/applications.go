@@ -25,7 +25,7 @@ const Branch = "main"
 
 // finishApplications orders and labels the Applications, and points their cnoe:// references at Gitea.
 func (p *planner) finishApplications() {
-	names := repositoryNamer{taken: map[string]bool{}, unsafe: regexp.MustCompile(`[^\w.-]+|\.\.+|(?i:\.(git|wiki|rss|atom)$)`)}
+	names := newRepositoryNamer()
 	for _, pkg := range p.plan.Packages {
 		p.orderApplications(pkg)
 		for _, app := range pkg.Applications {
@@ -33,7 +33,7 @@ func (p *planner) finishApplications() {
 			yamldoc.Set(app.Node, yamldoc.Scalar("custom"), "metadata", "labels", PackageTypeLabel)
 			dropServerFields(app.Node)
 			p.checkNamespace(app)
-			p.publish(pkg, app, &names)
+			p.publish(pkg, app, names)
 		}
 	}
 }
@@ -76,7 +76,7 @@ func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer
 			continue
 		}
 		if urls[dir] == "" {
-			name := names.pick(fmt.Sprintf("idpbuilder-%s-%s-%s", p.Platform.Name, app.Name(), directory.Base), app.Key()+"/"+dir)
+			name := names.of(p.Platform.Name, app, dir, directory)
 			urls[dir] = core.GiteaInternalURL + "/" + core.GiteaUser + "/" + name + ".git"
 			app.Repositories = append(app.Repositories, Repository{Name: name, URL: urls[dir], Origin: pkg.Path(dir), Files: pkg.Trees[dir]})
 		}
@@ -88,7 +88,21 @@ func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer
 // none of its reserved endings, and no two names that differ only in case.
 type repositoryNamer struct {
 	taken  map[string]bool
+	given  map[string]string
 	unsafe *regexp.Regexp
+}
+
+func newRepositoryNamer() *repositoryNamer {
+	return &repositoryNamer{taken: map[string]bool{}, given: map[string]string{}, unsafe: regexp.MustCompile(`[^\w.-]+|\.\.+|(?i:\.(git|wiki|rss|atom)$)`)}
+}
+
+// of returns the name of the repository for one directory of an Application.
+func (n *repositoryNamer) of(platform string, app *Application, dir string, directory load.Directory) string {
+	identity := app.Key() + "/" + dir
+	if n.given[identity] == "" {
+		n.given[identity] = n.pick(fmt.Sprintf("idpbuilder-%s-%s-%s", platform, app.Name(), directory.Base), identity)
+	}
+	return n.given[identity]
 }
 
 // pick returns the wanted name where it can, and otherwise one made unique by the directory's identity.

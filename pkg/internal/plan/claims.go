@@ -41,7 +41,7 @@ func (p *planner) checkClaims() {
 				p.problems.Errorf(zone.At, "the zone %s would take names from the cluster's Services: choose another", zone.Zone)
 			}
 		}
-		for _, secret := range pkg.Spec.Secrets {
+		for _, secret := range pkg.Spec.Deliveries() {
 			for _, namespace := range secret.Namespaces {
 				claim("the Secret "+namespace+"/"+secret.Name, owner{pkg.Name, secret.At})
 			}

@@ -31,7 +31,7 @@ func (p *planner) compose() {
 	points := c.points()
 	for _, pkg := range p.plan.Packages {
 		for _, extension := range pkg.Spec.Extends {
-			c.extend(points, extension)
+			c.extend(points, c.locate(pkg, extension))
 		}
 	}
 	// The target of a patch from an earlier run may have been removed since.

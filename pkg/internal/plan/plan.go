@@ -100,6 +100,7 @@ func Make(in Input) (*Plan, problem.List) {
 	p.buildCore()
 	p.compose()
 	p.checkClaims()
+	p.checkAccounts()
 	p.finishApplications()
 	p.keepValues()
 	for _, pkg := range p.plan.Packages {

@@ -49,7 +49,7 @@ func (c *composer) points() map[string][]point {
 
 func (c *composer) extend(points map[string][]point, extension spec.Extension) {
 	owner, _, _ := strings.Cut(extension.Point, "/")
-	absent := !isCore(owner) && len(named(c.plan.Packages, owner)) == 0
+	absent := !isCore(owner) && !slices.ContainsFunc(c.plan.Packages, func(pkg *Package) bool { return pkg.ID == owner })
 	switch {
 	case points[extension.Point] != nil || absent && extension.Optional:
 	case absent:

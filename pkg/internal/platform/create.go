@@ -81,7 +81,7 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	}
 	var err error
 	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
-		Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait, Restarted: b.found == cluster.Stopped && b.config == nil})
+		Credentials: b.state.Credentials, Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait, Restarted: b.found == cluster.Stopped && b.config == nil})
 	if err == nil {
 		b.probe(ctx)
 	}
@@ -113,6 +113,9 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	given := slices.DeleteFunc(slices.Clone(b.plan.Packages), func(pkg *plan.Package) bool { return pkg.Builtin || !slices.Contains(input.Given, pkg.Source) })
 	b.in.problems.Add(checkApplications(b.plan))
 	b.in.problems.Add(b.in.checkDeployed(ctx, b.plan, given, b.desired, problem.Warning))
+	if err := b.checkArchitecture(ctx); err != nil {
+		return err
+	}
 	if b.client == nil {
 		if err := b.preflight(ctx); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/gitea"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
@@ -55,6 +56,8 @@ type Owns struct {
 	Repositories []string   `json:"repositories,omitempty"`
 	// Objects are deleted directly: generated Secrets, and what the core no longer has.
 	Objects []kube.Ref `json:"objects,omitempty"`
+	// Gitea has its users, organizations, teams and OAuth clients.
+	Gitea []gitea.Ref `json:"gitea,omitempty"`
 }
 
 // Obsolete is what one package, or the core, no longer has.
@@ -102,10 +105,13 @@ func (r *Record) Adopt(p *plan.Plan, volumes bool) {
 	for i := range r.Obsolete {
 		old := &r.Obsolete[i]
 		old.Applications, old.Objects = slices.DeleteFunc(old.Applications, wanted), slices.DeleteFunc(old.Objects, wanted)
+		old.Gitea = slices.DeleteFunc(old.Gitea, func(ref gitea.Ref) bool {
+			return slices.ContainsFunc(r.Packages, func(pkg Package) bool { return slices.Contains(pkg.Gitea, ref) })
+		})
 		old.Repositories = slices.DeleteFunc(old.Repositories, func(name string) bool { return repositories[strings.ToLower(name)] })
 	}
 	r.Obsolete = slices.DeleteFunc(r.Obsolete, func(old Obsolete) bool {
-		return len(old.Applications)+len(old.Objects)+len(old.Repositories) == 0
+		return len(old.Applications)+len(old.Objects)+len(old.Repositories)+len(old.Gitea) == 0
 	})
 }
 
@@ -132,7 +138,8 @@ func packagesOf(p *plan.Plan) []Package {
 				entry.Repositories = append(entry.Repositories, repository.Name)
 			}
 		}
-		for _, secret := range pkg.Spec.Secrets {
+		entry.Gitea = gitea.Refs(pkg.Spec.Gitea)
+		for _, secret := range pkg.Spec.Deliveries() {
 			for _, namespace := range secret.Namespaces {
 				entry.Objects = append(entry.Objects, kube.Ref{Kind: "Secret", Namespace: namespace, Name: secret.Name})
 			}

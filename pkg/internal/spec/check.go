@@ -14,11 +14,17 @@ import (
 
 // check validates what the types cannot, and fills in defaults.
 func (s *Spec) check() problem.List {
-	var problems problem.List
+	problems := s.checkAccounts()
 	valid := func(at problem.Place, what, value string, rule func(string) []string) {
 		if faults := rule(value); len(faults) > 0 {
 			reason, _, _ := strings.Cut(faults[0], " (e.g.")
 			problems.Errorf(at, "%s %q is not valid: %s", what, value, reason)
+		}
+	}
+	known := []string{"amd64", "arm64", "ppc64le", "riscv64", "s390x"}
+	for _, name := range s.Architectures {
+		if !slices.Contains(known, name.Value) {
+			problems.Errorf(name.At, "the architecture %q is not one of %s", name.Value, strings.Join(known, ", "))
 		}
 	}
 	for _, secret := range s.Secrets {

@@ -30,9 +30,12 @@ type Spec struct {
 	Description     string           `json:"description,omitempty"`
 	Aliases         []Name           `json:"aliases,omitempty" jsonschema_description:"Other Application names that displace this package when it is built in."`
 	Requires        []Name           `json:"requires,omitempty" jsonschema_description:"Packages that must be healthy first. A built-in one is added by itself."`
+	Architectures   []Name           `json:"architectures,omitempty" jsonschema_description:"The only architectures that its images run on, such as amd64."`
 	Values          map[string]any   `json:"values,omitempty" jsonschema_description:"Defaults for ${values.NAME}, which also give the types."`
 	ValuesSchema    map[string]any   `json:"valuesSchema,omitempty" jsonschema_description:"A JSON Schema that the values must pass."`
 	Secrets         []Secret         `json:"secrets,omitempty" jsonschema_description:"Secrets with random values, made once and never kept in Git."`
+	Gitea           Gitea            `json:"gitea,omitempty" jsonschema_description:"Users, organizations and OAuth clients to make in Gitea."`
+	ArgoCD          ArgoCD           `json:"argocd,omitempty" jsonschema_description:"Accounts to make in Argo CD."`
 	DNS             []Zone           `json:"dns,omitempty" jsonschema_description:"DNS zones that a Service answers for the cluster's pods."`
 	ExtensionPoints []ExtensionPoint `json:"extensionPoints,omitempty" jsonschema_description:"Lists that other packages may add to."`
 	Extends         []Extension      `json:"extends,omitempty" jsonschema_description:"Additions to lists that other packages or the core offer."`

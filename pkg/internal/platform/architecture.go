@@ -1,0 +1,48 @@
+package platform
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+)
+
+// checkArchitecture refuses the packages whose images the nodes cannot run. A removal is never held up by it.
+func (b *builder) checkArchitecture(ctx context.Context) error {
+	limited := func(pkg *plan.Package) bool { return len(pkg.Spec.Architectures) > 0 }
+	if b.engine == nil || len(b.Remove) > 0 || !slices.ContainsFunc(b.plan.Packages, limited) {
+		return nil
+	}
+	architecture, err := b.engine.Architecture(ctx)
+	if err == nil {
+		b.in.problems.Add(unsupported(b.plan.Packages, architecture, b.in.plan.Catalog.Reference, b.state.Packages))
+	}
+	return err
+}
+
+func unsupported(packages []*plan.Package, architecture string, reference []string, installed []record.Package) (problems problem.List) {
+	for _, pkg := range packages {
+		var names []string
+		for _, name := range pkg.Spec.Architectures {
+			names = append(names, name.Value)
+		}
+		if len(names) == 0 || slices.Contains(names, architecture) {
+			continue
+		}
+		advice := "leave the package out"
+		if slices.ContainsFunc(installed, func(other record.Package) bool { return other.ID == pkg.ID }) {
+			advice = "run `idpbuilder package remove " + pkg.Name + "`"
+		} else if pkg.Builtin && slices.Contains(reference, pkg.ID) {
+			advice = "add --without " + pkg.ID + " to go on without it"
+		}
+		if _, settable := pkg.Spec.Values["architectures"]; settable {
+			advice += ", or give it an image for " + architecture + " and add --set '" + pkg.ID + ".architectures=[" + architecture + "]'"
+		}
+		problems.Errorf(pkg.Spec.Architectures[0].At, "%s runs only on %s, and the container engine is on %s: %s",
+			pkg.Name, strings.Join(names, " and "), architecture, advice)
+	}
+	return problems
+}
