@@ -1,0 +1,76 @@
+// The published image has two parts of its own that we use: the sign-in provider keycloak-oidc, and the
+// action cnoe:create-argocd-app. Both are thin layers over npm packages, and are written anew here.
+const { createBackend } = require('@backstage/backend-defaults');
+const { coreServices, createBackendModule, createBackendPlugin } = require('@backstage/backend-plugin-api');
+const { oidcAuthenticator } = require('@backstage/plugin-auth-backend-module-oidc-provider');
+const { authProvidersExtensionPoint, createOAuthProviderFactory } = require('@backstage/plugin-auth-node');
+const { createTemplateAction } = require('@backstage/plugin-scaffolder-node');
+const { scaffolderActionsExtensionPoint } = require('@backstage/plugin-scaffolder-node/alpha');
+const { ArgoService } = require('@roadiehq/backstage-plugin-argo-cd-backend');
+
+const part = (pluginId, moduleId, deps, init) =>
+  createBackendModule({ pluginId, moduleId, register: env => env.registerInit({ deps, init }) });
+
+// The user is whoever the provider's name claim says, whether or not the catalog knows them.
+const signIn = part('auth', 'oidc', { providers: authProvidersExtensionPoint }, async ({ providers }) => {
+  const signInResolver = ({ result }, context) => {
+    const { name, groups = [] } = result.fullProfile.userinfo;
+    if (!name) throw new Error('the provider gave no name');
+    const user = `user:default/${name.toLowerCase()}`;
+    return context.issueToken({ claims: { sub: user, ent: [user], groups } });
+  };
+  providers.registerProvider({
+    providerId: 'keycloak-oidc',
+    factory: createOAuthProviderFactory({ authenticator: oidcAuthenticator, signInResolver }),
+  });
+});
+
+const deploy = part(
+  'scaffolder',
+  'argocd',
+  { actions: scaffolderActionsExtensionPoint, config: coreServices.rootConfig, logger: coreServices.logger },
+  async ({ actions, config, logger }) => {
+    const required = ['appName', 'appNamespace', 'argoInstance', 'path', 'projectName', 'repoUrl'];
+    const handler = async ({ input }) => {
+      const argo = new ArgoService('', '', config, logger);
+      const instance = argo.instanceConfigs.find(({ name }) => name === input.argoInstance);
+      await argo.createArgoApplication({
+        baseUrl: instance.url,
+        argoToken: await argo.getArgoToken(instance),
+        appName: input.appName,
+        labelValue: input.appName,
+        projectName: input.projectName,
+        namespace: input.appNamespace,
+        sourceRepo: input.repoUrl,
+        sourcePath: input.path,
+      });
+    };
+    actions.addActions(createTemplateAction({ id: 'cnoe:create-argocd-app', schema: { input: { type: 'object', required } }, handler }));
+  },
+);
+
+const page = createBackendPlugin({
+  pluginId: 'app',
+  register: env =>
+    env.registerInit({
+      deps: { router: coreServices.httpRouter },
+      init: async ({ router }) => {
+        router.addAuthPolicy({ path: '/', allow: 'unauthenticated' });
+        router.use((_, response) => response.send('<!doctype html><title>Backstage</title>'));
+      },
+    }),
+});
+
+const backend = createBackend();
+for (const name of [
+  'plugin-auth-backend',
+  'plugin-auth-backend-module-guest-provider',
+  'plugin-catalog-backend/alpha',
+  'plugin-catalog-backend-module-scaffolder-entity-model',
+  'plugin-scaffolder-backend/alpha',
+  'plugin-scaffolder-backend-module-gitea',
+]) {
+  backend.add(require(`@backstage/${name}`).default);
+}
+[signIn, deploy, page].forEach(feature => backend.add(feature));
+backend.start();
