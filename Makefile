@@ -9,7 +9,7 @@ E2E_FLAGS ?=
 # e2e runs the cluster tests whose names match $(1).
 e2e = hack/with-engine --check && go test -tags e2e -count=1 -v -timeout 50m -exec $(CURDIR)/hack/with-engine -run '$(1)' $(E2E_FLAGS) ./hack/e2e
 
-.PHONY: build install demo test e2e e2e-aws lint embedded-resources check-generated release
+.PHONY: build install demo test e2e e2e-aws e2e-portal lint embedded-resources check-generated release
 
 build:
 	go build -o $(BINARY) ./cmd/idpbuilder
@@ -29,6 +29,9 @@ e2e: build
 
 e2e-aws: build
 	$(call e2e,^TestAWS)
+
+e2e-portal: build
+	$(call e2e,^TestPortal)
 
 lint:
 	hack/lint

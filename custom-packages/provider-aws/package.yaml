@@ -12,3 +12,8 @@ spec:
     - name: provider-configs
       target: {kind: CompositeResourceDefinition, name: buckets.platform.idpbuilder.dev}
       path: spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.providerConfig.enum
+    - name: provider-configs
+      target: {kind: Template, name: app-with-bucket}
+      path: spec.parameters[1].properties.providerConfig.enum
+  extends:
+    - {point: backstage/catalog, value: "cnoe://config/backstage/template.yaml", optional: true}

@@ -1,0 +1,254 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// TestPortal follows the reference implementation through one cluster's life.
+func TestPortal(t *testing.T) {
+	need(t, "argo-workflows", "backstage", "crossplane", "external-secrets", "metrics-server")
+	c := newCluster(t, "e2e-portal", "21443")
+	if !t.Run("Create", c.testBareCreate) {
+		return
+	}
+	t.Run("Memory", c.measureMemory)
+	t.Run("Rerun", c.testRerunKeepsLogins)
+	t.Run("Architecture", c.testArchitecture)
+	t.Run("ArgoCD", func(t *testing.T) { c.checkArgoCDRights(t, c.url("argocd")) })
+	t.Run("Workflows", func(t *testing.T) { c.checkWorkflows(t, c.url("argo-workflows")) })
+	t.Run("Service", func(t *testing.T) { c.checkService(t, c.url, c.url("backstage"), "shop") })
+	t.Run("ExternalSecret", c.testExternalSecret)
+	t.Run("Top", func(t *testing.T) {
+		eventually(t, "kubectl top nodes answers", func() bool {
+			return regexp.MustCompile(`control-plane +\d+m .* \d+Mi`).MatchString(c.onNode(t, "", "kubectl", "top", "nodes").stdout)
+		})
+	})
+	t.Run("Bucket", c.testAppWithBucket)
+	t.Run("PathRouting", c.testPortalElsewhere)
+	t.Run("WithoutSSO", c.testWithoutSSO)
+	t.Run("WithoutBackstage", c.testWithoutBackstage)
+}
+
+func (c *cluster) testBareCreate(t *testing.T) {
+	done := c.try(t, c.createArgs()...).ok(t)
+	t.Log(done.stderr, done.stdout)
+	client := c.web(t)
+	contains(t, done.stdout, c.url("argocd")) // whose stand-in has no page
+	for _, name := range []string{"gitea", "backstage", "argo-workflows"} {
+		link := regexp.MustCompile(regexp.QuoteMeta(c.url(name)) + `\S*`).FindString(done.stdout)
+		equal(t, "the status of the link to "+name, fetch(client, "GET", link, "", "Accept", "text/html").status, 200)
+	}
+	for _, name := range []string{"argo-workflows", "backstage", "crossplane", "external-secrets", "external-secrets-store", "metrics-server"} {
+		equal(t, name, c.applicationState(t, name), "Synced Healthy")
+	}
+}
+
+func (c *cluster) applicationState(t *testing.T, name string) string {
+	t.Helper()
+	return c.field(t, "argocd", "application/"+name, ".status.sync.status} {.status.health.status")
+}
+
+// measureMemory logs the figure that docs/reference.md gives.
+func (c *cluster) measureMemory(t *testing.T) {
+	if os.Getenv("E2E_MEMORY") == "" {
+		t.Skip("set E2E_MEMORY=1 to wait two minutes and measure")
+	}
+	time.Sleep(2 * time.Minute)
+	var kilobytes int
+	all := c.onNode(t, "", "sh", "-c", "cat /proc/[0-9]*/smaps_rollup").stdout
+	for _, match := range regexp.MustCompile(`(?m)^Pss: +(\d+) kB`).FindAllStringSubmatch(all, -1) {
+		size, _ := strconv.Atoi(match[1])
+		kilobytes += size
+	}
+	equal(t, "something was measured", kilobytes > 0, true)
+	t.Logf("proportional set size of the node's processes: %d MiB\n%s\n%s", kilobytes>>10,
+		c.kubectl(t, "top", "nodes"), c.kubectl(t, "top", "pods", "--all-namespaces", "--sort-by=memory"))
+}
+
+func (c *cluster) testRerunKeepsLogins(t *testing.T) {
+	versions := func() string {
+		return c.kubectl(t, "get", "secrets", "--all-namespaces", "-o", "custom-columns=:.metadata.name,:.metadata.resourceVersion") +
+			c.field(t, "argocd", "configmap/argocd-cm", ".metadata.resourceVersion")
+	}
+	before := versions()
+	c.create(t)
+	equal(t, "the Secrets' versions", versions(), before)
+}
+
+func (c *cluster) testArchitecture(t *testing.T) {
+	refused := c.try(t, c.createArgs("--set", "backstage.architectures=[s390x]")...).exits(t, 2)
+	contains(t, refused.failure(), "backstage runs only on s390x, and the container engine is on amd64", "package remove backstage", "Nothing was changed")
+}
+
+func (c *cluster) checkArgoCDRights(t *testing.T, argo string) {
+	const change = `{"patchType":"merge","patch":"{\"spec\":{\"revisionHistoryLimit\":10}}"}`
+	const project = `{"upsert":true,"project":{"metadata":{"name":"made-by-hand"}}}`
+	app := argo + "/api/v1/applications/metrics-server"
+
+	developer := c.browser(t, "developer")
+	developer.signIn(t, argo+"/auth/login")
+	contains(t, developer.send("GET", argo+"/api/v1/session/userinfo", "").ok(t), `"loggedIn":true`, `"platform:developers"`)
+	developer.send("POST", app+"/sync", "{}").ok(t)
+	eventually(t, "the developer's sync succeeds", func() bool {
+		return c.field(t, "argocd", "application/metrics-server", ".status.operationState.phase} {.status.operationState.operation.initiatedBy.username") ==
+			"Succeeded developer@idpbuilder.invalid"
+	})
+	equal(t, "the status of a change to the app", developer.send("PATCH", app, change).status, 403)
+	equal(t, "the status of its deletion", developer.send("DELETE", app, "").status, 403)
+	equal(t, "the status of a new project", developer.send("POST", argo+"/api/v1/projects", project).status, 403)
+
+	admin := c.browser(t, "platform-admin")
+	admin.signIn(t, argo+"/auth/login")
+	admin.send("PATCH", app, change).ok(t)
+	admin.send("POST", argo+"/api/v1/projects", project).ok(t)
+}
+
+func (c *cluster) checkWorkflows(t *testing.T, server string) {
+	const workflow = `{"workflow":{"metadata":{"generateName":"hello-"},"spec":{"entrypoint":"main","templates":[{"name":"main",
+		"outputs":{"parameters":[{"name":"sum","valueFrom":{"path":"/tmp/sum"}}]},
+		"container":{"image":"` + busybox + `","command":["sh","-c","expr 40 + 2 >/tmp/sum"]}}]}}}`
+	api := server + "/api/v1/workflows/"
+	developer := c.browser(t, "developer")
+	equal(t, "the status with no login", developer.send("GET", api+"workflows", "").status, 401)
+	developer.signIn(t, server+"/oauth2/redirect")
+	contains(t, developer.send("GET", server+"/api/v1/userinfo", "").ok(t), `"platform:developers"`, `"serviceAccountName":"developer"`)
+	name := decode[struct{ Metadata struct{ Name string } }](t, developer.send("POST", api+"workflows", workflow).ok(t)).Metadata.Name
+	var body, phase string
+	eventually(t, "the workflow ends", func() bool {
+		body = developer.send("GET", api+"workflows/"+name, "").ok(t)
+		phase = decode[struct{ Status struct{ Phase string } }](t, body).Status.Phase
+		return phase == "Succeeded" || phase == "Failed" || phase == "Error"
+	})
+	equal(t, "the workflow's phase", phase, "Succeeded")
+	contains(t, body, `"value":"42"`)
+	contains(t, developer.send("GET", api+"workflows", "").ok(t), name)
+	equal(t, "the status in another namespace", developer.send("POST", api+"argo", workflow).status, 403)
+
+	admin := c.browser(t, "platform-admin")
+	admin.signIn(t, server+"/oauth2/redirect")
+	admin.send("GET", api+"argo", "").ok(t)
+}
+
+func (c *cluster) checkService(t *testing.T, url func(string) string, backstage, name string) {
+	developer := c.browser(t, "developer")
+	equal(t, "the catalog's status with no login", developer.send("GET", backstage+"/api/catalog/entities", "").status, 401)
+	equal(t, "the status of the guest's sign-in", developer.send("GET", backstage+"/api/auth/guest/refresh", "").status, 404)
+	portal := developer.backstage(t, backstage)
+	equal(t, "the user", portal.identity, "user:default/developer")
+
+	page := url("app-"+name) + "/"
+	contains(t, portal.scaffold(t, "service", `{"name":"`+name+`"}`), page, "component:default/"+name)
+	repository := fetch(c.web(t), "GET", url("gitea")+"/api/v1/repos/platform/"+name, "", "Authorization", basic(developer.user, developer.password))
+	contains(t, repository.ok(t), `"empty":false`, `"push":true`)
+	eventually(t, "its Application is healthy", func() bool { return c.applicationState(t, "app-"+name) == "Synced Healthy" })
+	eventually(t, "its page answers", func() bool { return strings.TrimSpace(developer.send("GET", page, "").body) == "Hello from "+name })
+	eventually(t, "the catalog has it", func() bool { return portal.entity("component", name).status == 200 })
+	contains(t, portal.entity("component", name).body, page, "group:default/developers")
+}
+
+func (c *cluster) testExternalSecret(t *testing.T) {
+	c.apply(t, `---
+{apiVersion: v1, kind: Secret, metadata: {name: database, namespace: secret-store}, stringData: {password: sesame}}
+---
+{apiVersion: external-secrets.io/v1, kind: ExternalSecret, metadata: {name: copy, namespace: default},
+ spec: {secretStoreRef: {kind: ClusterSecretStore, name: in-cluster}, dataFrom: [{extract: {key: database}}]}}`)
+	c.kubectl(t, "wait", "-n", "default", "--for=condition=Ready", "--timeout=2m", "externalsecret/copy")
+	equal(t, "the copy, in base64", c.field(t, "default", "secret/copy", ".data.password"), "c2VzYW1l")
+}
+
+func (c *cluster) testAppWithBucket(t *testing.T) {
+	if onTestbed() && os.Getenv("TESTBED_CRDS") == "" {
+		t.Fatal("on the testbed this needs TESTBED_CRDS: see docs/testing.md")
+	}
+	need(t, "provider-aws", "localstack")
+	portal := c.browser(t, "developer").backstage(t, c.url("backstage"))
+	equal(t, "the template's status without its package", portal.entity("template", "app-with-bucket").status, 404)
+	c.create(t, "-p", "builtin:provider-aws")
+	portal.awaitProviderConfigs(t, "default")
+	c.create(t, "-p", "builtin:localstack")
+	portal.awaitProviderConfigs(t, "default,localstack")
+
+	for _, choice := range []string{"default", "localstack"} {
+		// The API server holds the Bucket, and what Crossplane composes of it, to their CRDs.
+		name, managed := "on-"+choice, "buckets.s3.aws.m.upbound.io"
+		portal.scaffold(t, "app-with-bucket", `{"name":"`+name+`","providerConfig":"`+choice+`","region":"eu-west-1"}`)
+		eventually(t, "Crossplane composes the bucket", func() bool { return c.field(t, "app-"+name, managed, ".items[*].kind") != "" })
+		equal(t, "the managed resource", c.field(t, "app-"+name, managed, `.items[0].metadata.annotations.crossplane\.io/external-name} `+
+			"{.items[0].spec.forProvider.region} {.items[0].spec.providerConfigRef.name"), name+" eu-west-1 "+choice)
+		equal(t, "its ProviderConfig", c.exists(t, "default", "clusterproviderconfigs.aws.m.upbound.io/"+choice), true)
+		eventually(t, "its page answers", func() bool {
+			return strings.Contains(portal.send("GET", c.url("app-"+name), "").body, "whose bucket is "+name)
+		})
+		// With no credentials, a real provider would hold the bucket's deletion up.
+		c.kubectl(t, "delete", "-n", "argocd", "application/app-"+name, "--wait=false")
+		eventually(t, "the app is gone", func() bool {
+			for _, bucket := range strings.Fields(c.kubectl(t, "get", "-n", "app-"+name, managed, "-o", "name")) {
+				c.onNode(t, "", "kubectl", "patch", "-n", "app-"+name, bucket, "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+			}
+			return !c.exists(t, "argocd", "application/app-"+name)
+		})
+	}
+
+	c.idp(t, "package", "remove", "localstack")
+	portal.awaitProviderConfigs(t, "default")
+	refused := portal.call("POST", "scaffolder/v2/tasks",
+		`{"templateRef":"template:default/app-with-bucket","values":{"name":"late","providerConfig":"localstack","region":"eu-west-1"}}`)
+	equal(t, "the status for a choice that is gone", refused.status, 400)
+	c.idp(t, "package", "remove", "provider-aws")
+	eventually(t, "the template is gone", func() bool { return portal.entity("template", "app-with-bucket").status == 404 })
+}
+
+func (c *cluster) pathURL(service string) string {
+	return strings.TrimSuffix("https://idp.test:"+c.port+"/"+service, "/")
+}
+
+// testPortalElsewhere moves the platform to another host and routing mode, and so to another CA and other OAuth clients.
+func (c *cluster) testPortalElsewhere(t *testing.T) {
+	done := c.try(t, c.createArgs("--host", "idp.test", "--use-path-routing")...).ok(t)
+	contains(t, done.stdout, c.pathURL("")+"\n", c.pathURL("argo-workflows"))
+	c.checkArgoCDRights(t, c.pathURL("argocd"))
+	c.checkWorkflows(t, c.pathURL("argo-workflows"))
+	c.checkService(t, c.pathURL, c.pathURL(""), "moved")
+}
+
+// giteaStatus returns the status with which Gitea's API answers its administrator.
+func (c *cluster) giteaStatus(t *testing.T, path string) int {
+	t.Helper()
+	return fetch(c.web(t), "GET", c.pathURL("gitea")+"/api/v1/"+path, "", "Authorization", "token "+c.secret(t, "gitea").Token).status
+}
+
+func (c *cluster) testWithoutSSO(t *testing.T) {
+	c.idp(t, "package", "remove", "sso")
+	equal(t, "the status of the user", c.giteaStatus(t, "users/developer"), 404)
+	equal(t, "the status of the organization, which Backstage shares", c.giteaStatus(t, "orgs/platform"), 200)
+	equal(t, "the client's Secret", c.exists(t, "argocd", "secret/sso-argocd"), false)
+	equal(t, "Argo CD's setting", c.field(t, "argocd", "configmap/argocd-cm", `.data.oidc\.config`), "")
+
+	guest := &portal{browser: &browser{Client: c.web(t)}, url: c.pathURL("")}
+	session := guest.send("GET", guest.url+"/api/auth/guest/refresh", "", "X-Requested-With", "XMLHttpRequest")
+	guest.token = decode[backstageSession](t, session.ok(t)).BackstageIdentity.Token
+	guest.scaffold(t, "service", `{"name":"by-guest"}`)
+	guest.entity("component", "moved").ok(t) // the catalog outlives the pod
+
+	token := c.kubectl(t, "create", "token", "-n", "argo", "developer")
+	guest.send("GET", c.pathURL("argo-workflows")+"/api/v1/workflows/workflows", "", "Authorization", "Bearer "+token).ok(t)
+}
+
+func (c *cluster) testWithoutBackstage(t *testing.T) {
+	removed := c.try(t, "package", "remove", "backstage", "--name", c.name).ok(t)
+	contains(t, removed.stderr, "the Gitea organization platform has repositories")
+	equal(t, "the status of its user", c.giteaStatus(t, "users/backstage"), 404)
+	equal(t, "the status of a service's repository", c.giteaStatus(t, "repos/platform/moved"), 200)
+	equal(t, "its account in Argo CD", c.field(t, "argocd", "configmap/argocd-cm", `.data.accounts\.backstage`), "")
+	contains(t, fetch(c.web(t), "GET", c.pathURL("app-moved")+"/", "").ok(t), "Hello from moved")
+
+	c.create(t, "-p", "builtin:sso")
+	c.checkArgoCDRights(t, c.pathURL("argocd"))
+}

@@ -1,0 +1,8 @@
+apiVersion: backstage.io/v1alpha1
+kind: Location
+metadata:
+  name: packages
+spec:
+  targets: # the extension point backstage/catalog
+    - ./groups.yaml
+    - ./service/template.yaml
