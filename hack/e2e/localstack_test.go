@@ -20,7 +20,7 @@ const (
 func TestAWS(t *testing.T) {
 	need(t, "crossplane", "provider-aws", "localstack", "ack-s3", "aws-cli")
 	c := newCluster(t, "e2e-aws", "20443")
-	c.create(t, "--without", "metrics-server")
+	c.create(t, "--without", "argo-workflows,backstage,external-secrets,metrics-server,sso")
 	before := c.sharedConfiguration(t)
 	installed := c.create(t, "--package-dir", "custom-packages/localstack")
 
