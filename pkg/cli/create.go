@@ -16,8 +16,8 @@ import (
 type createOptions struct {
 	*requestFlags
 	*runFlags
-	output *choice
-	noExit bool
+	output          *choice
+	noExit, timings bool
 }
 
 func newCreate(global *globalOptions) *cobra.Command {
@@ -36,6 +36,12 @@ a flag that is absent never resets one.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return o.create(command) },
 	}
+	o.addFlags(command, global)
+	command.Flags().BoolVarP(&o.noExit, "no-exit", "n", false, "keep running, and deploy each change to a local package, as dev does")
+	return command
+}
+
+func (o *createOptions) addFlags(command *cobra.Command, global *globalOptions) {
 	o.requestFlags = addRequestFlags(command)
 	o.addNodeFlags()
 	o.runFlags = addRunFlags(command, global)
@@ -43,44 +49,28 @@ a flag that is absent never resets one.`,
 	flags.BoolVar(&o.run.Recreate, "recreate", false, "delete the cluster first, with all that it remembers")
 	flags.BoolVar(&o.run.Prune, "prune", false, "remove the packages that this run does not name")
 	flags.BoolVar(&o.run.Upgrade, "upgrade", false, "move the cluster to this binary's components and built-in packages")
-	flags.BoolVarP(&o.noExit, "no-exit", "n", false, "keep running, and deploy each change to a local package")
+	flags.BoolVar(&o.timings, "timings", false, "print where the run's time went")
 	o.output = addOutput(command, "text", "json")
-	return command
 }
 
 func (o *createOptions) create(command *cobra.Command) error {
 	request := o.build(command.Context())
-	result, err := o.once(command, request)
-	if !o.noExit || result.Outcome == "invalid" || len(result.URLs) == 0 || command.Context().Err() != nil {
-		return err
+	if o.noExit {
+		return o.watch(command, request)
 	}
-	watcher, watchErr := platform.NewWatcher()
-	if watchErr != nil {
-		return watchErr
-	}
-	defer watcher.Close()
-	o.run.Recreate = false
-	for {
-		if err != nil {
-			fmt.Fprintln(os.Stderr, "error:", err)
-		}
-		if err := watcher.Add(result.directories...); err != nil {
-			return err
-		}
-		fmt.Fprintln(os.Stderr, "Watching the packages for changes. Ctrl-C ends that, and leaves the cluster running.")
-		if waitErr := watcher.Wait(command.Context()); command.Context().Err() != nil {
-			return err
-		} else if waitErr != nil {
-			return waitErr
-		}
-		if result, err = o.once(command, request); command.Context().Err() != nil {
-			return err
-		}
-	}
+	_, err := o.once(command, request)
+	return err
 }
 
 func (o *createOptions) once(command *cobra.Command, request platform.Request) (outcome, error) {
 	result, err := o.execute(command, request)
+	if o.timings {
+		lines := [][]string{{"STEP", "START", "TOOK"}}
+		for _, step := range result.Steps {
+			lines = append(lines, []string{step.Name, fmt.Sprintf("%5.1fs", step.Start), fmt.Sprintf("%5.1fs", step.Seconds)})
+		}
+		err = cmp.Or(err, printColumns(os.Stderr, lines))
+	}
 	if o.output.value == "json" {
 		return result, cmp.Or(err, printData(command.OutOrStdout(), "json", result))
 	}
@@ -93,7 +83,7 @@ func (o *createOptions) once(command *cobra.Command, request platform.Request) (
 func printSummary(out io.Writer, result outcome) error {
 	headline := "The platform is ready."
 	if result.Outcome == "applied" {
-		headline = "Everything is applied. `idpbuilder get packages` shows what is healthy."
+		headline = "Everything is applied. `idpbuilder status` shows what is healthy."
 	}
 	for _, app := range result.Applications {
 		if app.State == deploy.StateManual {

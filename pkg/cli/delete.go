@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,7 @@ func newDelete(global *globalOptions) *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(command.Context(), 5*time.Minute)
 			defer cancel()
-			display := global.display(command)
+			display := global.display(command, slog.LevelInfo)
 			defer display.Close()
 			existed, err := platform.Delete(ctx, name, force, display)
 			if err == nil && existed {

@@ -34,15 +34,15 @@ func newGet() *cobra.Command {
 				return run(ctx, command)
 			}}
 	}
-	command := group("get", "Show secrets, packages or clusters",
+	command := group("get", "Show secrets, packages, clusters or the CA",
 		sub("secrets", "Show the platform's passwords and tokens", o.secrets),
 		sub("packages", "Show the core and each Application, and whether it is healthy", o.listPackages),
-		sub("clusters", "Show the clusters that idpbuilder made", o.clusters))
+		sub("clusters", "Show the clusters that idpbuilder made", o.clusters),
+		sub("ca", "Print the certificate to trust", o.ca))
 	command.Example = "  idpbuilder get secrets -p gitea -o json"
 	flags := command.PersistentFlags()
 	flags.StringSliceVarP(&o.packages, "packages", "p", nil, "show only these packages")
-	flags.StringVar(&o.locator.Name, "name", "", "the cluster (default: the current context's, or localdev, or the only one)")
-	flags.StringVar(&o.locator.Kubeconfig, "kubeconfig", "", "find the cluster in this `file`, without the container engine")
+	addLocator(flags, &o.locator)
 	o.output = addChoice(command, flags, "output", "o", "format", "table", "json", "yaml")
 	return command
 }
@@ -82,6 +82,18 @@ func (o *getOptions) listPackages(ctx context.Context, command *cobra.Command) e
 	return printRows(command.OutOrStdout(), o.output.value, packages, "NAME NAMESPACE TYPE STATUS GIT-REPOSITORY", func(p platform.Package) []string {
 		return []string{p.Name, p.Namespace, p.Type, p.Status, p.GitRepository}
 	})
+}
+
+func (o *getOptions) ca(ctx context.Context, command *cobra.Command) error {
+	p, err := o.locator.Open(ctx)
+	if err != nil {
+		return err
+	}
+	certificate, err := p.CA(ctx)
+	if err == nil {
+		_, err = command.OutOrStdout().Write(certificate)
+	}
+	return err
 }
 
 func (o *getOptions) clusters(ctx context.Context, command *cobra.Command) error {

@@ -22,7 +22,7 @@ func newPackageList() *cobra.Command {
 	var locator platform.Locator
 	command := &cobra.Command{Use: "list", Short: "Show the built-in packages, and those that the cluster has", Args: cobra.NoArgs}
 	output := addOutput(command, "table", "json", "yaml")
-	command.Flags().StringVar(&locator.Name, "name", "", "the cluster (default: the current context's, or localdev, or the only one)")
+	addLocator(command.Flags(), &locator)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(command.Context(), readTimeout)
 		defer cancel()
@@ -58,7 +58,7 @@ Volumes stay unless --delete-volumes is given. A package that another requires i
 	command.Flags().StringVar(&request.Name, "name", settings.Default().Name, "the cluster's name")
 	flags := addRunFlags(command, global)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		flags.run.Remove = args
+		flags.run.Remove, flags.run.Existing = args, true
 		if _, err := flags.execute(command, request); err != nil {
 			return err
 		}

@@ -27,6 +27,7 @@ type requestFlags struct {
 	given            platform.Settings
 	port, extraPorts string
 	kindConfig       string
+	config           string
 	registryConfig   []string
 	customFiles      []string
 }
@@ -70,6 +71,7 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 	flags.StringVar(&p.ExternalURL, "external-url", "", "the URL of a proxy in front, for links and logins")
 	flags.BoolVar(&p.DevPassword, "dev-password", false, `use the password "developer" for Argo CD and Gitea`)
 	flags.StringVar(&f.given.Node.KubeVersion, "kube-version", settings.DefaultNode().KubeVersion, "the Kubernetes version")
+	flags.StringVar(&f.config, "config", "", "a `file` of flags (default: "+configFile+", if there is one; --config= for none)")
 	_ = command.RegisterFlagCompletionFunc("without", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		catalog, err := platform.Catalog()
 		if err != nil {
@@ -91,7 +93,9 @@ func (f *requestFlags) addNodeFlags() {
 
 // build returns the request. What is wrong with the flags is in its Problems.
 func (f *requestFlags) build(ctx context.Context) platform.Request {
+	problems := f.readConfig()
 	request, given := f.request, f.given
+	request.Problems = problems
 	edit := func(flag string, parse func() error, apply func(*platform.Settings)) {
 		if !f.flags.Changed(flag) {
 			return

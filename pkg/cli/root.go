@@ -80,7 +80,7 @@ func newRoot(global *globalOptions) *cobra.Command {
 	}
 	global.logLevel = addChoice(root, root.PersistentFlags(), "log-level", "l", "how much to say", "info", "debug", "warn", "error")
 	root.PersistentFlags().BoolVar(&global.color, "color", false, "use colour (default: on a terminal, unless NO_COLOR is set)")
-	root.AddCommand(newCreate(global), newDelete(global), newGet(), newPackage(global), newValidate(), newRender(), newVersion())
+	root.AddCommand(newCreate(global), newDev(global), newSync(global), newDelete(global), newStatus(), newOpen(), newGet(), newPackage(global), newValidate(), newRender(), newVersion())
 	return root
 }
 
@@ -92,13 +92,16 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return command
 }
 
-// display starts to show progress on stderr.
-func (g *globalOptions) display(command *cobra.Command) *progress.Display {
+// display starts to show progress on stderr, from the least level up unless the user asks for everything.
+func (g *globalOptions) display(command *cobra.Command, least slog.Level) *progress.Display {
 	terminal := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
 	options := progress.Options{Live: terminal, Color: terminal && os.Getenv("NO_COLOR") == ""}
 	if command.Flags().Changed("color") {
 		options.Color = g.color
 	}
 	_ = options.Level.UnmarshalText([]byte(g.logLevel.value)) // the flag allows only slog's names
+	if options.Level != slog.LevelDebug {
+		options.Level = max(options.Level, least)
+	}
 	return progress.NewDisplay(os.Stderr, options)
 }

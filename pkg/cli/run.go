@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,8 @@ type runFlags struct {
 	global  *globalOptions
 	run     platform.Run
 	timeout time.Duration
+	// least is the lowest level of progress to show.
+	least slog.Level
 }
 
 func addRunFlags(command *cobra.Command, global *globalOptions) *runFlags {
@@ -40,8 +43,6 @@ type outcome struct {
 	Steps        []progress.Timing    `json:"steps"`
 	Problems     problem.List         `json:"problems,omitempty"`
 	Error        string               `json:"error,omitempty"`
-
-	directories []string
 }
 
 // execute does one run under the timeout. Its error ends with what the user should know next.
@@ -53,14 +54,14 @@ func (f *runFlags) execute(command *cobra.Command, request platform.Request) (ou
 	}
 	ctx, cancel := context.WithTimeout(command.Context(), timeout)
 	defer cancel()
-	display := f.global.display(command)
+	display := f.global.display(command, f.least)
 	run := f.run
 	run.Request, run.Reporter, run.Binary = request, display, currentVersion().IdpbuilderVersion
 	result, err := run.Execute(ctx)
 	display.Close()
 
 	o := outcome{Outcome: "healthy", Cluster: request.Name, URLs: append([]platform.Link{}, result.Links...), Applications: result.Applications,
-		Steps: display.Timings(), Problems: result.Warnings, directories: result.Directories}
+		Steps: display.Timings(), Problems: result.Warnings}
 	if run.NoWait {
 		o.Outcome = "applied"
 	}

@@ -48,7 +48,8 @@ func Versions() map[string]string {
 	return versions
 }
 
-func namespaceOf(component string) string {
+// NamespaceOf returns the namespace of a component.
+func NamespaceOf(component string) string {
 	return map[string]string{ArgoCD: "argocd", Gitea: "gitea", Ingress: "ingress-nginx", DNS: "kube-system"}[component]
 }
 
@@ -68,7 +69,7 @@ func Objects(component string, p settings.Platform, c credentials.Credentials) (
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{file: "core:" + component, namespace: namespaceOf(component)}
+	b := &builder{file: "core:" + component, namespace: NamespaceOf(component)}
 	var problems problem.List
 	if b.objects, problems = yamldoc.Decode(b.file, content); len(problems) > 0 {
 		return nil, fmt.Errorf("reading the embedded manifests: %s", problems.Error())

@@ -33,7 +33,7 @@ func (b *builder) dns(p settings.Platform) {
 		case host == "localhost":
 			subdomains = `.+\.`
 		}
-		fmt.Fprintf(&conf, dnsRule, subdomains, regexp.QuoteMeta(host), ingressName, namespaceOf(Ingress))
+		fmt.Fprintf(&conf, dnsRule, subdomains, regexp.QuoteMeta(host), ingressName, NamespaceOf(Ingress))
 	}
 	b.add("v1", "ConfigMap", b.named("coredns-conf-default"), fields{"data": fields{"default.conf": conf.String()}})
 }

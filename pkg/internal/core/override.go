@@ -38,7 +38,7 @@ func Override(objects []yamldoc.Document, component, file string, template []byt
 			continue
 		}
 		if object.Namespace() == "" && !clusterScoped(object.Kind()) {
-			yamldoc.Set(object.Node, yamldoc.Scalar(namespaceOf(component)), "metadata", "namespace")
+			yamldoc.Set(object.Node, yamldoc.Scalar(NamespaceOf(component)), "metadata", "namespace")
 		}
 		at := slices.IndexFunc(objects, func(old yamldoc.Document) bool {
 			return old.Kind() == object.Kind() && old.Name() == object.Name() && (old.Namespace() == "" || old.Namespace() == object.Namespace())

@@ -27,12 +27,14 @@ func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
 	}
 	t.state.Sync, t.state.Health = string(app.Status.Sync.Status), string(app.Status.Health.Status)
 	t.state.Revision = strings.Join(revisionsOf(app), ",")
+	t.state.Repository = app.Spec.GetSource().RepoURL
 	_, refreshing := app.IsRefreshRequested()
+	refreshing = refreshing && !t.readOnly
 	sources := t.sourcesOf(app)
 	faults := conditionFaults(app)
 	current := !sources.behind && comparedToSpec(app) && app.Status.Sync.Status != argo.SyncStatusCodeUnknown && len(faults) == 0
 	// Only a comparison made during this run says anything about an outside source.
-	fresh := current && (!sources.outside || t.refreshes > 0)
+	fresh := current && (!sources.outside || t.refreshes > 0 || t.readOnly)
 
 	if !automated(app) {
 		if !current || len(outOfSync(app)) > 0 || !healthy(app) {
@@ -162,13 +164,15 @@ func (t *tracker) syncFindings(app *argo.Application, explained bool) diagnose.F
 		return faults
 	case operating(app) && explained:
 		return nil
-	case operating(app) || failed || len(behind) > 0 && (t.syncs == 0 || t.refreshedAfter != operationID(app)):
+	case operating(app) || failed || len(behind) > 0 && !t.readOnly && (t.syncs == 0 || t.refreshedAfter != operationID(app)):
 		return waitingFor("syncing").findings
 	}
 	var findings diagnose.Findings
 	for _, resource := range behind {
 		text := "stays out of sync: something else changes it, or its source gives new random values; ignoreDifferences can allow that"
-		if resource.RequiresPruning {
+		if t.readOnly {
+			text = "differs from its source"
+		} else if resource.RequiresPruning {
 			text = "is no longer in the source: delete it, or set syncPolicy.automated.prune"
 		}
 		findings = append(findings, diagnose.Finding{Object: refOf(resource), Text: text, Verdict: diagnose.Cause})

@@ -54,6 +54,9 @@ func (t *tracker) refresh(ctx context.Context, app *argo.Application, kind argo.
 // a cnoe:// directory, runs its changed hooks, repairs drift, and starts again a sync that has given up.
 // It reports whether a sync is due.
 func (t *tracker) drive(ctx context.Context, app *argo.Application, from sources) (bool, error) {
+	if t.readOnly {
+		return false, nil
+	}
 	state, epoch := app.Status.OperationState, t.monitor.epoch()+1
 	// A failure is worth another try when the run has progressed since, or when it is an earlier run's.
 	worthRetrying := t.triedAt < epoch && time.Since(t.lastSync) > 2*time.Second

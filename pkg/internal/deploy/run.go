@@ -28,6 +28,8 @@ type Job struct {
 	Grace time.Duration
 	// NoWait waits only for what something else requires.
 	NoWait bool
+	// CoreIsCurrent says that an earlier run of this process has brought the core to this plan.
+	CoreIsCurrent bool
 	// Restarted says that this run has started a node that was stopped.
 	Restarted bool
 }
@@ -41,6 +43,8 @@ type run struct {
 	// commits has what is published, by the repository's URL without .git.
 	commits  sync.Map
 	trackers []*tracker
+	// readOnly makes trackers judge by what Argo CD last said.
+	readOnly bool
 }
 
 // Run deploys, and returns how each Application stands even when it fails.

@@ -22,7 +22,8 @@ func (t *tracker) lookAtSet(ctx context.Context) (status, error) {
 		return generating, nil
 	}
 	t.lastFindings = setFaults(set)
-	if t.refreshes == 0 || t.lastFindings != nil && t.refreshDue() {
+	t.state.Repository = set.Spec.Template.Spec.GetSource().RepoURL
+	if !t.readOnly && (t.refreshes == 0 || t.lastFindings != nil && t.refreshDue()) {
 		t.refreshes, t.lastRefresh, t.generated = t.refreshes+1, time.Now(), nil
 		// The controller acts only when the annotation appears, and leaves it there when it fails.
 		if _, err := t.write(ctx, annotation(setRefreshAnnotation, nil)); err != nil {
@@ -31,7 +32,7 @@ func (t *tracker) lookAtSet(ctx context.Context) (status, error) {
 		_, err := t.write(ctx, annotation(setRefreshAnnotation, "true"))
 		return generating, err
 	}
-	if t.lastFindings != nil || set.RefreshRequired() {
+	if t.lastFindings != nil || set.RefreshRequired() && !t.readOnly {
 		return t.meanwhile("waiting for it to generate its Applications"), nil
 	}
 	if t.generated == nil {

@@ -36,6 +36,8 @@ type Application struct {
 	Health    string `json:"health,omitempty"`
 	Revision  string `json:"revision,omitempty"`
 	Message   string `json:"message,omitempty"`
+	// Repository is its first source.
+	Repository string `json:"-"`
 }
 
 // tracker follows one Application or ApplicationSet, and those that it generates.
@@ -74,7 +76,7 @@ func (t *tracker) look(ctx context.Context) (status, error) {
 	if t.version == 0 { // generated: what has been observed may be older than its parent's last write
 		live, err := t.Client.Get(ctx, t.ref)
 		if err != nil {
-			return waitingFor("waiting for it to be made"), context.Cause(ctx)
+			return waitingFor("it has not been made yet"), context.Cause(ctx)
 		}
 		t.version = observe.Version(live)
 	}
@@ -116,6 +118,9 @@ func (t *tracker) stale(object metav1.Object) bool { return observe.Version(obje
 
 // write patches the Application, and makes later looks wait until they see the result.
 func (t *tracker) write(ctx context.Context, patch fields) (bool, error) {
+	if t.readOnly {
+		return false, nil
+	}
 	version, err := t.patch(ctx, t.ref, patch)
 	t.version = max(t.version, version)
 	return version > 0, err

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 )
@@ -26,9 +27,10 @@ const FieldManager = "idpbuilder"
 // Client reaches one cluster.
 type Client struct {
 	kubernetes.Interface
-	Dynamic dynamic.Interface
-	config  *rest.Config
-	mapper  meta.ResettableRESTMapper
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
+	config   *rest.Config
+	mapper   meta.ResettableRESTMapper
 }
 
 // NewClient makes a client, and contacts nothing yet.
@@ -45,8 +47,12 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	partial, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(typed.Discovery()))
-	return &Client{Interface: typed, Dynamic: untyped, config: config, mapper: mapper}, nil
+	return &Client{Interface: typed, Dynamic: untyped, Metadata: partial, config: config, mapper: mapper}, nil
 }
 
 // Ref names an object. Its JSON form is part of the record.

@@ -26,6 +26,12 @@ type Run struct {
 	Recreate, Prune, Upgrade, NoWait bool
 	// Remove names packages to take away from a cluster that exists.
 	Remove []string
+	// Existing refuses to make a cluster.
+	Existing bool
+	// Session, when set, lets a series of runs skip what the one before has settled.
+	Session *Session
+	// Watcher, when set, is given the local directories of the packages.
+	Watcher *Watcher
 	// Volumes deletes the volumes of what is removed.
 	Volumes bool
 	Grace   time.Duration
@@ -47,18 +53,18 @@ type Result struct {
 	Warnings     problem.List
 	// Running says that the cluster exists and answers.
 	Running bool
-	// Directories are the local ones that the given packages were read from.
-	Directories []string
 }
 
 // builder carries one run through its steps.
 type builder struct {
 	Run
 	*Result
-	in      *inputs
-	engine  *cluster.Engine
-	unlock  func()
-	found   cluster.State
+	in     *inputs
+	engine *cluster.Engine
+	unlock func()
+	found  cluster.State
+	// warm is the session of the run before, if that succeeded.
+	warm    Session
 	client  *kube.Client
 	store   *record.Store
 	state   *record.State
@@ -73,6 +79,9 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	began := time.Now()
 	b := &builder{Run: r, Result: &Result{Applications: []deploy.Application{}}, state: &record.State{}, unlock: func() {}}
 	defer func() { b.unlock() }()
+	if r.Session != nil {
+		b.warm, *r.Session = *r.Session, Session{}
+	}
 	if err := progress.Step(r.Reporter, "plan", func(say func(string)) error { return b.prepare(ctx, say) }); err != nil {
 		return b.Result, err
 	}
@@ -80,10 +89,15 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 		return b.Result, err
 	}
 	var err error
+	session := Session{b.engine, b.client, b.desired.Platform, coreDigest(b.plan)}
 	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
-		Credentials: b.state.Credentials, Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait, Restarted: b.found == cluster.Stopped && b.config == nil})
-	if err == nil {
+		Credentials: b.state.Credentials, Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait,
+		Restarted: b.found == cluster.Stopped && b.config == nil, CoreIsCurrent: session == b.warm})
+	if err == nil && session != b.warm {
 		b.probe(ctx)
+	}
+	if err == nil && r.Session != nil {
+		*r.Session = session
 	}
 	return b.Result, err
 }
@@ -93,9 +107,13 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	if b.in, err = b.read(ctx); err != nil {
 		return err
 	}
-	b.Directories = localDirectories(b.in.plan.Given)
+	if b.Watcher != nil { // from now on, so that a save during the run is not missed
+		if err := b.Watcher.Add(localDirectories(b.in.plan.Given)...); err != nil {
+			return err
+		}
+	}
 	base, unread := b.inspect(ctx, say)
-	if unread != nil && (b.engine != nil || len(b.Remove) > 0) {
+	if unread != nil && (b.engine != nil || b.Existing) {
 		return unread
 	}
 	b.desired = b.in.settle(base)
@@ -140,15 +158,20 @@ func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings,
 	if base = defaults(b.Name); settings.CheckName(b.Name) != nil { // which settle reports
 		return base, nil
 	}
-	if b.engine, err = cluster.Connect(ctx, b.Reporter.Debug); err != nil {
-		b.engine = nil
-		return base, err
+	if b.engine = b.warm.engine; b.engine == nil {
+		if b.engine, err = cluster.Connect(ctx, b.Reporter.Debug); err != nil {
+			return base, err
+		}
 	}
 	unlock, err := lock(ctx, b.Name, say)
 	if err != nil {
 		return base, err
 	}
 	b.unlock = unlock
+	if b.warm.client != nil {
+		b.found, b.client = cluster.Running, b.warm.client
+		return b.recall(ctx)
+	}
 	if b.found, err = b.engine.Inspect(ctx, b.Name); b.Recreate && ctx.Err() == nil {
 		if err != nil { // whatever is there gets deleted
 			b.found = cluster.Foreign
@@ -161,7 +184,7 @@ func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings,
 	case b.found == cluster.Foreign:
 		return base, problem.New("a kind cluster called %s exists, and this idpbuilder did not make it: "+
 			"choose another --name, or give --recreate to delete it and start again", b.Name)
-	case b.found != cluster.Running && b.found != cluster.Stopped && len(b.Remove) > 0:
+	case b.found != cluster.Running && b.found != cluster.Stopped && b.Existing:
 		return base, noCluster(b.Name)
 	case b.found == cluster.Stopped:
 		if err := b.in.problems.Err(); err != nil {
@@ -174,9 +197,15 @@ func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings,
 	if err := b.engine.Start(ctx, b.Name); err != nil {
 		return base, err
 	}
-	if err := b.connect(ctx); err != nil {
+	if b.client, err = clientOf(ctx, b.engine, b.Name); err != nil {
 		return base, err
 	}
+	return b.recall(ctx)
+}
+
+// recall reads what the cluster remembers.
+func (b *builder) recall(ctx context.Context) (base Settings, err error) {
+	b.store, b.Running = record.NewStore(b.client), true
 	if b.state, err = b.store.Read(ctx); err != nil {
 		return base, err
 	}
@@ -186,13 +215,6 @@ func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings,
 		return base, err
 	}
 	return Settings{b.state.Platform, b.state.Node, b.state.Selection}, nil
-}
-
-func (b *builder) connect(ctx context.Context) (err error) {
-	if b.client, err = clientOf(ctx, b.engine, b.Name); err == nil {
-		b.store, b.Running = record.NewStore(b.client), true
-	}
-	return err
 }
 
 func (b *builder) preflight(ctx context.Context) (err error) {
@@ -219,9 +241,11 @@ func (b *builder) cluster(ctx context.Context, say func(string)) error {
 		if err := b.engine.Create(ctx, b.config, say); err != nil {
 			return err
 		}
-		if err := b.connect(ctx); err != nil {
+		var err error
+		if b.client, err = clientOf(ctx, b.engine, b.Name); err != nil {
 			return err
 		}
+		b.store, b.Running = record.NewStore(b.client), true
 		b.state.Node = record.Fingerprint(b.desired.Node)
 	}
 	b.state.Binary, b.state.Components = b.Binary, core.Versions()
@@ -229,8 +253,10 @@ func (b *builder) cluster(ctx context.Context, say func(string)) error {
 	b.state.Adopt(b.plan, b.Volumes)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return b.store.Write(ctx, b.state) })
-	group.Go(func() error { return b.engine.ExportKubeconfig(ctx, b.Name) })
-	group.Go(func() error { return b.engine.TrustRegistry(ctx, b.desired.Platform, b.state.Credentials.CACert) })
+	if b.warm.platform != b.desired.Platform {
+		group.Go(func() error { return b.engine.ExportKubeconfig(ctx, b.Name) })
+		group.Go(func() error { return b.engine.TrustRegistry(ctx, b.desired.Platform, b.state.Credentials.CACert) })
+	}
 	return group.Wait()
 }
 

@@ -9,8 +9,6 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
 )
@@ -28,16 +26,8 @@ type Package struct {
 
 // Packages returns the rows with the given Application or package names, or else all.
 func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	observer, err := observe.Start(ctx, p.client)
+	found, err := deploy.Inspect(ctx, p.client, p.Record)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := p.client.Resource(kube.Ref{Group: "argoproj.io", Kind: "ApplicationSet"}); err != nil {
-		return nil, fmt.Errorf("the cluster has no Argo CD yet: run `idpbuilder create` again (%w)", err)
-	}
-	if err := observer.FollowArgoCD(ctx); err != nil {
 		return nil, err
 	}
 	rows, known := []Package{}, []string{}
@@ -47,21 +37,19 @@ func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, err
 			rows = append(rows, row)
 		}
 	}
-	for _, component := range [][2]string{{core.ArgoCD, "argocd"}, {core.Gitea, "gitea"}, {core.Ingress, "ingress-nginx"}} {
-		ready := !slices.ContainsFunc(p.Record.Core, func(ref kube.Ref) bool { return ref.Namespace == component[1] && !deploy.Ready(observer, ref) })
-		add(component[0], Package{Name: component[0], Namespace: component[1], Type: "core"}, ready)
+	for _, component := range found.Core {
+		if component.Name != core.DNS {
+			add(component.Name, Package{Name: component.Name, Namespace: core.NamespaceOf(component.Name), Type: "core"}, component.Healthy)
+		}
 	}
 	platform := p.Record.Platform
-	for _, pkg := range p.Record.Packages {
-		for _, ref := range pkg.Applications {
-			row := Package{Name: ref.Name, Namespace: ref.Namespace, Type: "custom",
-				ArgocdRepository: platform.URL(core.ArgoCD) + "/" + strings.ToLower(ref.Kind) + "s/" + ref.Namespace + "/" + ref.Name}
-			row.GitRepository = repositoryOf(observer, ref)
-			if path, ours := strings.CutPrefix(row.GitRepository, core.GiteaInternalURL); ours {
-				row.GitRepository = platform.URL(core.Gitea) + strings.TrimSuffix(path, ".git")
-			}
-			add(pkg.Name, row, deploy.Ready(observer, ref))
+	for _, app := range found.Applications {
+		row := Package{Name: app.Name, Namespace: app.Namespace, Type: "custom", GitRepository: app.Repository,
+			ArgocdRepository: platform.URL(core.ArgoCD) + "/" + strings.ToLower(app.Kind) + "s/" + app.Namespace + "/" + app.Name}
+		if path, ours := strings.CutPrefix(row.GitRepository, core.GiteaInternalURL); ours {
+			row.GitRepository = platform.URL(core.Gitea) + strings.TrimSuffix(path, ".git")
 		}
+		add(app.Package, row, app.State == deploy.StateHealthy)
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
@@ -69,15 +57,6 @@ func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, err
 		}
 	}
 	return rows, nil
-}
-
-func repositoryOf(observer *observe.Observer, ref kube.Ref) string {
-	if set := observer.Sets.Get(ref.Namespace, ref.Name); set != nil && ref.Kind == "ApplicationSet" {
-		return set.Spec.Template.Spec.GetSource().RepoURL
-	} else if app := observer.Applications.Get(ref.Namespace, ref.Name); app != nil {
-		return app.Spec.GetSource().RepoURL
-	}
-	return ""
 }
 
 // Listing is one row of `package list`.

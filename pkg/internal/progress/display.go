@@ -44,6 +44,9 @@ func NewDisplay(out io.Writer, options Options) *Display {
 	return d
 }
 
+// Silent returns a reporter that shows nothing.
+func Silent() Reporter { return NewDisplay(io.Discard, Options{Level: slog.LevelError}) }
+
 // Update implements Reporter.
 func (d *Display) Update(name string, state State, detail string) {
 	d.drawing.Lock()
