@@ -22,6 +22,8 @@ func TestPlatform(t *testing.T) {
 	c.create(t, "--core-only", "--prune", "-p", "examples/hello")
 	t.Run("Names", c.testNames)
 	t.Run("Edits", c.testEdits)
+	t.Run("Dev", c.testDev)
+	t.Run("Status", c.testStatus)
 	t.Run("Sources", c.testSources)
 	t.Run("FixedFlags", c.testFixedFlags)
 	t.Run("Failures", c.testFailures)
@@ -131,7 +133,7 @@ func (c *cluster) testEdits(t *testing.T) {
 	watch := c.start(t, c.createArgs("-p", dir, "--no-exit")...)
 	watch.await(t, "Watching")
 	write(t, dir, "-- manifests/a.yaml --\n"+configMap("a", "four"))
-	watch.await(t, "Watching")
+	watch.await(t, " healthy after ")
 	equal(t, "the value saved under --no-exit", c.field(t, "edits", "configmap/a", ".data.value"), "four")
 	equal(t, "the exit code after Ctrl-C", watch.signal(t, os.Interrupt), 0)
 }

@@ -56,7 +56,7 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 	flags.StringArrayVar(&f.request.Set, "set", nil, "set a package's value: `PACKAGE.KEY=VALUE` (repeatable)")
 	flags.StringArrayVar(&f.request.ValuesFiles, "values", nil, "a YAML `file` of values by package (repeatable)")
 	flags.StringArrayVar(&f.request.PatchFiles, "patch", nil, "a `file` of kustomize patches (repeatable; --patch= drops the earlier ones)")
-	flags.StringSliceVarP(&f.customFiles, "package-custom-file", "c", nil, "replace core objects: `argocd|gitea|nginx:FILE` (repeatable)")
+	flags.StringSliceVarP(&f.customFiles, "package-custom-file", "c", nil, "replace objects of argocd, gitea or nginx: `NAME:FILE` (repeatable)")
 	flags.StringSliceVar(&f.given.Selection.Without, "without", nil, "leave out these `members` of the reference implementation")
 	flags.BoolVar(&f.given.Selection.CoreOnly, "core-only", false, "leave out the whole reference implementation (or set "+coreOnlyVariable+"=1)")
 	flags.BoolVar(&f.request.Offline, "offline", false, "take remote packages and charts from the cache only")
@@ -85,10 +85,20 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 // addNodeFlags adds those that only a real cluster has a use for.
 func (f *requestFlags) addNodeFlags() {
 	f.flags.StringVar(&f.given.Node.ListenAddress, "listen-address", settings.DefaultNode().ListenAddress, "the address that ports are published on")
-	f.flags.StringVar(&f.extraPorts, "extra-ports", "", "more ports to publish: `HOST:NODE,…`")
+	f.flags.StringVar(&f.extraPorts, "extra-ports", "", "more ports to publish: `HOST:NODE,...`")
 	f.flags.StringVar(&f.kindConfig, "kind-config", "", "a kind configuration, as a Go template: a `path` or a URL")
-	f.flags.StringSliceVar(&f.registryConfig, "registry-config", nil, "give the kubelet the first of these credential `files` that exists")
-	f.flags.Lookup("registry-config").NoOptDefVal = "$XDG_RUNTIME_DIR/containers/auth.json,$HOME/.docker/config.json"
+	f.flags.StringSliceVar(&f.registryConfig, "registry-config", nil, "give the kubelet the first of these credential `files` that exists (alone: Podman's, then Docker's)")
+	f.flags.Lookup("registry-config").NoOptDefVal = usualFiles
+}
+
+// usualFiles is the value of a bare --registry-config. The paths themselves would widen every line of the help.
+const usualFiles = "usual"
+
+func (f *requestFlags) registryFiles() []string {
+	if slices.Equal(f.registryConfig, []string{usualFiles}) {
+		return []string{"$XDG_RUNTIME_DIR/containers/auth.json", "$HOME/.docker/config.json"}
+	}
+	return f.registryConfig
 }
 
 // build returns the request. What is wrong with the flags is in its Problems.
@@ -123,7 +133,7 @@ func (f *requestFlags) build(ctx context.Context) platform.Request {
 		func(s *platform.Settings) { s.Platform.Port = p.Port })
 	edit("extra-ports", func() (err error) { n.ExtraPorts, err = settings.ParsePortMappings(f.extraPorts); return err },
 		func(s *platform.Settings) { s.Node.ExtraPorts = n.ExtraPorts })
-	edit("registry-config", func() (err error) { n.RegistryConfig, err = cluster.FindRegistryConfig(f.registryConfig); return err },
+	edit("registry-config", func() (err error) { n.RegistryConfig, err = cluster.FindRegistryConfig(f.registryFiles()); return err },
 		func(s *platform.Settings) { s.Node.RegistryConfig = n.RegistryConfig })
 	if f.kindConfig != "" {
 		edit("kind-config", func() (err error) { n.KindConfig, err = cluster.ReadKindConfig(ctx, f.kindConfig); return err },
