@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -87,7 +86,7 @@ func (f *requestFlags) setFrom(doc yamldoc.Document, flag string, value *yaml.No
 	}
 	for _, text := range texts {
 		if err := f.flags.Set(flag, text); err != nil {
-			problems.Errorf(doc.At(value), "%v", cmp.Or(errors.Unwrap(err), err))
+			problems.Errorf(doc.At(value), "%q is not a %s, which %s takes", text, f.flags.Lookup(flag).Value.Type(), flag)
 		}
 	}
 	return problems
