@@ -175,7 +175,8 @@ func (t *tracker) syncFindings(app *argo.Application, explained bool) diagnose.F
 		} else if resource.RequiresPruning {
 			text = "is no longer in the source: delete it, or set syncPolicy.automated.prune"
 		}
-		findings = append(findings, diagnose.Finding{Object: refOf(resource), Text: text, Verdict: diagnose.Cause})
+		// Argo CD's view of the cluster can lag for a while, above all when it is taking in many CRDs.
+		findings = append(findings, diagnose.Finding{Object: refOf(resource), Text: text, Verdict: diagnose.Cause, Hopeful: true})
 	}
 	for _, condition := range app.Status.Conditions {
 		if len(behind) > 0 {
