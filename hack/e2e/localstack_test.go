@@ -32,6 +32,16 @@ func TestAWS(t *testing.T) {
 	t.Run("RemadeService", c.testRemadeService)
 	t.Run("ACK", c.testACK)
 	t.Run("Removal", func(t *testing.T) { c.testLocalStackRemoval(t, before) })
+	t.Run("BrokenProvider", c.testBrokenProvider)
+}
+
+func (c *cluster) testBrokenProvider(t *testing.T) {
+	dir := newPackage(t, "absent", "-- manifests/a.yaml --\n{apiVersion: pkg.crossplane.io/v1, kind: Provider, metadata: {name: absent},\n"+
+		"  spec: {package: xpkg.crossplane.io/crossplane-contrib/provider-aws-s3:v0.0.0-absent}}\n")
+	failure := c.try(t, c.createArgs("-p", dir, "--grace-period", "5s", "--timeout", "2m")...).exits(t, 1).failure()
+	t.Log(failure)
+	contains(t, failure, "Provider absent", "Installed is False", "cannot unpack package")
+	equal(t, "whether the run lasted until its timeout", strings.Contains(failure, "--timeout"), false)
 }
 
 // sharedConfiguration is the Corefile, what packages add to it, and argocd-cm.

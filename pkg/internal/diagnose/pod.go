@@ -137,7 +137,8 @@ func Resource(o *observe.Observer, ref kube.Ref, text string, degraded bool) Fin
 	}
 	if events := eventsOf(o, ref); len(events) > 0 && len(finding.Below) == 0 {
 		if last := events[len(events)-1]; last.Type == corev1.EventTypeWarning {
-			finding.Below = append(finding.Below, Finding{Text: last.Message, Verdict: Cause})
+			// An operator warns of much that it then gets over.
+			finding.Below = append(finding.Below, Finding{Text: last.Message, Verdict: Cause, Hopeful: strings.Contains(ref.Group, ".")})
 		}
 	}
 	switch {
