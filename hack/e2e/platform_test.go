@@ -93,6 +93,7 @@ func (c *cluster) testEdits(t *testing.T) {
 	c.removeAfter(t, "edits")
 	first := c.create(t, "-p", dir).app(t, "edits")
 	client, repository := c.web(t), c.url("gitea")+"/api/v1/repos/giteaAdmin/idpbuilder-e2e-edits-manifests"
+	eventually(t, "Gitea's API has taken in the first push", func() bool { return fetch(client, "GET", repository+"/commits", "").status == 200 })
 	equal(t, "the status of an ignored file", fetch(client, "GET", repository+"/raw/.env", "").status, 404)
 
 	snapshot := func() string {

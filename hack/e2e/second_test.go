@@ -81,7 +81,12 @@ data:
 	contains(t, second.try(t, second.createArgs("--timeout", "1s")...).exits(t, 1).failure(), "waiting for another idpbuilder")
 	t.Log(first.await(t, "application hello: healthy"))
 	equal(t, "the exit code after a restart", first.wait(), 0)
-	contains(t, fetch(second.web(t), "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
+	client = second.web(t)
+	eventually(t, "the ingress has the restarted pods' addresses", func() bool {
+		return strings.Contains(fetch(client, "GET", "https://inner.test:19443/hello/", "").body, "Hello from idpbuilder") &&
+			fetch(client, "GET", "https://inner.test:19443/argocd/api/version", "").status == 200 &&
+			fetch(client, "GET", "https://inner.test:19443/gitea/api/healthz", "").status == 200
+	})
 	second.checkLogins(t, "https://inner.test:19443/argocd", "https://inner.test:19443/gitea")
 
 	contains(t, c.try(t, "get", "clusters").ok(t).stdout, "e2e ", "e2e-second ")
