@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 )
@@ -87,4 +89,10 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, %s}]}}}
 func (c *cluster) removeAfter(t *testing.T, names ...string) {
 	t.Helper()
 	t.Cleanup(func() { c.idp(t, append([]string{"package", "remove", "--delete-volumes"}, names...)...) })
+}
+
+// packagesCluster returns a cluster for a test of a custom package. With E2E_KEEP=1, E2E_CLUSTER names it.
+func packagesCluster(t *testing.T) *cluster {
+	t.Helper()
+	return newCluster(t, cmp.Or(os.Getenv("E2E_CLUSTER"), "e2e-packages"), "9443")
 }
