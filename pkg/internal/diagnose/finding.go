@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
@@ -33,6 +34,10 @@ type Finding struct {
 	Verdict Verdict
 	// Hopeful marks a cause that looks the same as a slow start.
 	Hopeful bool
+	// Unbuilt marks a cause that only the user can end: an image that has not been built.
+	Unbuilt bool
+	// Outdated marks an object that differs from its source, so a sync may yet cure what is below it.
+	Outdated bool
 	// Attempts counts the tries of something that is tried again by itself.
 	Attempts int
 	// Container is the pod's container whose log explains more, and Previous selects its last run.
@@ -58,6 +63,18 @@ func (f Findings) All() Findings {
 // Has reports whether any finding has the verdict.
 func (f Findings) Has(verdict Verdict) bool {
 	return slices.ContainsFunc(f.All(), func(finding Finding) bool { return finding.Verdict == verdict })
+}
+
+// FinalPeriod is how long final findings are waited out, which lets a controller replace the pods of an older template.
+const FinalPeriod = 5 * time.Second
+
+// Final reports whether waiting cannot help.
+func (f Findings) Final() bool {
+	all := f.All()
+	return slices.ContainsFunc(all, func(finding Finding) bool { return finding.Unbuilt }) &&
+		!slices.ContainsFunc(all, func(finding Finding) bool {
+			return finding.Outdated || finding.Verdict == Starting || finding.Verdict == Pulling
+		})
 }
 
 // Headline returns the finding that matters most, in one line.

@@ -16,6 +16,9 @@ import (
 // refusalTime is longer than a registry takes to say no.
 const refusalTime = 10 * time.Second
 
+// buildAnnotation is on a pod whose image its user has to build, and says how.
+const buildAnnotation = "idpbuilder.dev/build"
+
 // Pod explains a pod that is not ready. It returns false for one that is ready, finished or going away.
 func Pod(o *observe.Observer, pod *corev1.Pod) (Finding, bool) {
 	if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || kube.Ready(pod) {
@@ -35,7 +38,7 @@ func Pod(o *observe.Observer, pod *corev1.Pod) (Finding, bool) {
 	events := slices.DeleteFunc(eventsOf(o, ref), func(event *corev1.Event) bool { return event.InvolvedObject.UID != pod.UID })
 	var containers []Finding
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if found, ok := container(status, events); ok {
+		if found, ok := container(status, events, pod.Annotations[buildAnnotation]); ok {
 			containers = append(containers, found)
 		}
 	}
@@ -49,7 +52,7 @@ func Pod(o *observe.Observer, pod *corev1.Pod) (Finding, bool) {
 	return finding, true
 }
 
-func container(status corev1.ContainerStatus, events []*corev1.Event) (Finding, bool) {
+func container(status corev1.ContainerStatus, events []*corev1.Event, build string) (Finding, bool) {
 	waiting, ended := status.State.Waiting, status.State.Terminated
 	var last corev1.Event
 	if len(events) > 0 {
@@ -62,7 +65,7 @@ func container(status corev1.ContainerStatus, events []*corev1.Event) (Finding, 
 		// The reason of an earlier failure stays while the kubelet pulls again.
 		return Finding{Text: "pulling " + status.Image, Verdict: Pulling}, true
 	case waiting != nil && strings.Contains(waiting.Reason, "Image"): // ErrImagePull, ImagePullBackOff, InvalidImageName…
-		return Finding{Text: "cannot pull " + status.Image + ": " + strings.TrimPrefix(pullError(waiting.Message), status.Image+": "), Verdict: Cause}, true
+		return unpulled(status.Image, waiting.Message, build), true
 	case waiting != nil && strings.HasPrefix(waiting.Reason, "CreateContainer"):
 		return Finding{Text: "container " + status.Name + " cannot start: " + waiting.Message, Verdict: Cause}, true
 	case status.RestartCount > 0 || ended != nil && ended.ExitCode != 0:
@@ -96,6 +99,15 @@ func Crashed(status corev1.ContainerStatus, events []*corev1.Event) Finding {
 	}
 	return Finding{Text: text, Verdict: Cause, Attempts: int(status.RestartCount), Hopeful: status.State.Running != nil,
 		Container: status.Name, Previous: status.State.Terminated == nil}
+}
+
+func unpulled(image, message, build string) Finding {
+	finding := Finding{Text: "cannot pull " + image + ": " + strings.TrimPrefix(pullError(message), image+": "), Verdict: Cause}
+	if build != "" {
+		finding.Unbuilt = strings.HasSuffix(message, ": not found")
+		finding.Below = Findings{{Text: "to build the image: " + build}}
+	}
+	return finding
 }
 
 // pullError drops the layers that the kubelet and the runtime wrap around a registry's answer.
