@@ -152,14 +152,14 @@ func (s Scope) lookup(name string) (any, error) {
 	}
 	p := s.Platform
 	field, service, named := strings.Cut(strings.TrimPrefix(name, "idp."), ".")
-	known := map[string]any{"host": p.Host, "port": int64(p.Port), "protocol": p.Protocol}
+	known := map[string]any{"name": p.Name, "host": p.Host, "port": int64(p.Port), "protocol": p.Protocol}
 	if named {
 		known = map[string]any{"url": p.URL(service), "root": strings.TrimSuffix(p.URL(service), p.PathOf(service)), "host": p.HostOf(service), "path": p.PathOf(service)}
 	}
 	value, ok := known[field]
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("unknown name: idp has host, port, protocol, url.NAME, root.NAME, host.NAME and path.NAME")
+		return nil, fmt.Errorf("unknown name: idp has name, host, port, protocol, url.NAME, root.NAME, host.NAME and path.NAME")
 	case named && len(validation.IsDNS1123Label(service)) > 0:
 		return nil, fmt.Errorf("%q cannot be part of a host name: use lower-case letters, digits and dashes", service)
 	}

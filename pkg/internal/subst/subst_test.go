@@ -41,16 +41,17 @@ func TestReferences(t *testing.T) {
 	for text, want := range map[string]any{
 		"${idp.protocol}://${idp.host}:${idp.port}":      "https://cnoe.localtest.me:8443",
 		"${idp.url.web} ${idp.host.web} ${idp.path.web}": "https://web.cnoe.localtest.me:8443 web.cnoe.localtest.me /",
-		"${idp.port}":                    8443.0,
-		`["${idp.port}"]`:                []any{8443.0},
-		"!!str ${idp.port}":              "8443",
-		"${values.list}":                 []any{"a"},
-		"${values.nested.on}":            true,
-		"${values.lines}":                "a\nb",
-		"n=${values.big}":                "n=2000000",
-		"${values.word}: 1":              map[string]any{"k": 1.0},
-		"$${values.word} ${values.word}": "${values.word} k",
-		foreign + " ${values.word}":      foreign + " k",
+		"idpbuilder-${idp.name}":                         "idpbuilder-localdev",
+		"${idp.port}":                                    8443.0,
+		`["${idp.port}"]`:                                []any{8443.0},
+		"!!str ${idp.port}":                              "8443",
+		"${values.list}":                                 []any{"a"},
+		"${values.nested.on}":                            true,
+		"${values.lines}":                                "a\nb",
+		"n=${values.big}":                                "n=2000000",
+		"${values.word}: 1":                              map[string]any{"k": 1.0},
+		"$${values.word} ${values.word}":                 "${values.word} k",
+		foreign + " ${values.word}":                      foreign + " k",
 	} {
 		got, problems := inText(t, text)
 		if diff := cmp.Diff(want, got); diff != "" {
