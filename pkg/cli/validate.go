@@ -24,7 +24,7 @@ type verdict struct {
 }
 
 func newValidate() *cobra.Command {
-	var strict bool
+	var strict, fetch bool
 	command := &cobra.Command{
 		Use:   "validate",
 		Short: "Check packages, with no cluster",
@@ -35,11 +35,15 @@ Applications are checked against Argo CD's schema, and custom resources against 
 	}
 	flags := addRequestFlags(command)
 	command.Flags().BoolVar(&strict, "strict", false, "count warnings, such as unknown fields, as errors")
+	command.Flags().BoolVar(&fetch, "fetch", false, "also render outside charts and repositories, and check against their CRDs")
 	output := addOutput(command, "text", "json")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(command.Context(), offlineTimeout)
 		defer cancel()
-		draft, err := flags.build(ctx).Draft(ctx, true)
+		draft, err := flags.build(ctx).Draft(ctx, !fetch)
+		if err == nil && fetch {
+			err = draft.CheckFetched(ctx)
+		}
 		if err != nil {
 			return err
 		}

@@ -36,12 +36,31 @@ func checkMeaning(app yamldoc.Document) (problems problem.List) {
 }
 
 // checkDeployed renders what some packages deploy, as far as that needs no network, and checks it.
+func (in *inputs) checkDeployed(ctx context.Context, p *plan.Plan, packages []*plan.Package, s Settings, doubtful problem.Severity) problem.List {
+	return checkRendered(p, in.render(ctx, packages, s, true), doubtful)
+}
+
+// CheckFetched renders every Application, from outside charts and repositories too, and adds what it finds to Problems.
+// It takes the place of Draft's deep check.
+func (d *Draft) CheckFetched(ctx context.Context) error {
+	results := d.manifests(ctx)
+	d.Problems.Add(checkRendered(d.Plan, results, problem.Error))
+	for _, result := range results {
+		if app := result.Application; result.Skipped != "" {
+			d.Problems.Warnf(app.At(nil), "%s %s: %s", app.Kind(), app.Name(), result.Skipped)
+		}
+	}
+	d.Problems = d.Problems.Sorted()
+	return context.Cause(ctx)
+}
+
+// checkRendered checks objects against the CRDs among them.
 // A fault in a plain directory is certain. Any other has the severity doubtful, since a cluster may see it
 // differently: through its build options, the APIs that a chart asks for, or a webhook that fills in fields.
-func (in *inputs) checkDeployed(ctx context.Context, p *plan.Plan, packages []*plan.Package, s Settings, doubtful problem.Severity) problem.List {
+func checkRendered(p *plan.Plan, results []Rendered, doubtful problem.Severity) problem.List {
 	var objects []yamldoc.Document
 	var certain, other problem.List
-	for _, rendered := range in.render(ctx, packages, s, true) {
+	for _, rendered := range results {
 		if objects = append(objects, rendered.Objects...); rendered.plain {
 			certain.Add(rendered.Problems)
 		} else {
