@@ -80,7 +80,7 @@ func newRoot(global *globalOptions) *cobra.Command {
 	}
 	global.logLevel = addChoice(root, root.PersistentFlags(), "log-level", "l", "how much to say", "info", "debug", "warn", "error")
 	root.PersistentFlags().BoolVar(&global.color, "color", false, "use colour (default: on a terminal, unless NO_COLOR is set)")
-	root.AddCommand(newCreate(global), newDev(global), newSync(global), newDelete(global), newStatus(), newDoctor(), newOpen(), newGet(), newPackage(global), newValidate(), newRender(), newVersion())
+	root.AddCommand(newCreate(global), newDev(global), newSync(global), newDelete(global), newStatus(), newDoctor(), newLoad(global), newCache(), newOpen(), newGet(), newPackage(global), newValidate(), newRender(), newVersion())
 	return root
 }
 

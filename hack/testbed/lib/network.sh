@@ -7,10 +7,12 @@ REGISTRIES=(registry-1.docker.io index.docker.io docker.io registry.k8s.io quay.
   public.ecr.aws docker.gitea.com xpkg.crossplane.io)
 
 # inside COMMAND... runs a command in the sealed network, with its DNS, CA and Docker engine.
+# Stand-ins have the real images' names, so they must stay out of the user's image cache.
 inside() {
   # shellcheck disable=SC2016
   env -u HTTP_PROXY -u HTTPS_PROXY -u http_proxy -u https_proxy -u DOCKER_CONTEXT \
     PATH="$DIR/bin:$PATH" DOCKER_HOST="unix://$DIR/run/docker.sock" SSL_CERT_FILE="$DIR/tls/ca.crt" \
+    IDPBUILDER_IMAGE_CACHE="${IDPBUILDER_IMAGE_CACHE:-$DIR/image-cache}" \
     nsenter --net="/run/netns/$NAME" unshare --mount --propagation slave \
     sh -c 'mount --bind "$0" /etc/resolv.conf && exec "$@"' "$DIR/run/resolv.conf" "$@"
 }
@@ -64,6 +66,22 @@ certify() {
   stop "$service"
 }
 
+start_registry() {
+  certify registry "${REGISTRIES[@]}"
+  cat >"$DIR/run/registry.yaml" <<YAML
+version: 0.1
+storage: {filesystem: {rootdirectory: $DIR/registry}}
+http:
+  addr: $ADDRESS:443
+  tls: {certificate: $DIR/tls/registry.crt, key: $DIR/tls/registry.key}
+YAML
+  daemon registry docker-registry serve "$DIR/run/registry.yaml"
+  await crane catalog quay.io
+}
+
+# served sums, from the registry's access log, the bytes that it has sent to nodes since it started.
+served() { awk '$6 == "\"GET" && $12 ~ /^"containerd/ { sum += $10 } END { printf "%.0f\n", sum }' "$DIR/run/registry.log"; }
+
 start_services() {
   local chart_hosts
   mapfile -t chart_hosts < <(stand_ins | sed -n 's|^chart\thttps://\([^/]*\)/.*|\1|p' | sort -u)
@@ -79,15 +97,7 @@ start_services() {
     "--address=$(printf '/%s' "${REGISTRIES[@]}")/$ADDRESS" \
     "--address=$(printf '/%s' "${chart_hosts[@]}")/$CHART_ADDRESS"
 
-  certify registry "${REGISTRIES[@]}"
-  cat >"$DIR/run/registry.yaml" <<YAML
-version: 0.1
-storage: {filesystem: {rootdirectory: $DIR/registry}}
-http:
-  addr: $ADDRESS:443
-  tls: {certificate: $DIR/tls/registry.crt, key: $DIR/tls/registry.key}
-YAML
-  daemon registry docker-registry serve "$DIR/run/registry.yaml"
+  start_registry
 
   certify charts "${chart_hosts[@]}"
   daemon charts chartserver -listen "$CHART_ADDRESS:443" -root "$DIR/charts" \
@@ -99,7 +109,6 @@ YAML
     --exec-root "/run/$NAME" --pidfile "$DIR/run/dockerd.pid" \
     --dns "$ADDRESS" --cgroup-parent "$NAME"
 
-  await crane catalog quay.io
   await curl -s --cacert "$DIR/tls/ca.crt" "https://${chart_hosts[0]}/"
   await docker info
 }

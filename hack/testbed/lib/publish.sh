@@ -13,6 +13,8 @@ crane() {
 # image REF BASE DIRECTORY [crane mutate flags] publishes BASE (or nothing) plus a directory.
 image() {
   local ref=$1 base=$2 staging=quay.io/testbed/staging:$RECIPE
+  # idpbuilder names a cached image by this digest, and would go on using the old build.
+  rm -f "$DIR/image-cache/$(printf %s "$ref" | sha256sum | cut -c1-32).image.tar"
   # With an entry for "." in the layer, Crossplane finds no package.yaml.
   find "$3" -mindepth 1 -maxdepth 1 -printf '%P\n' | tar -C "$3" --numeric-owner -cf - -T - | gzip -1 >"$WORK/layer.tgz"
   crane append ${base:+-b "$base"} -f "$WORK/layer.tgz" -t "$staging"

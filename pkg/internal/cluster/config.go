@@ -64,6 +64,7 @@ func Configure(p settings.Platform, n settings.Node) (*Config, error) {
 	v1alpha4.SetDefaultsCluster(c.cluster)
 	c.placeIngress()
 	c.tune()
+	c.cluster.ContainerdConfigPatches = slices.Insert(c.cluster.ContainerdConfigPatches, 0, keepLayersPatch)
 	// containerd refuses config_path together with the older ways to configure a registry.
 	if !slices.ContainsFunc(c.cluster.ContainerdConfigPatches, regexp.MustCompile(`config_path|registry\.mirrors|registry\.configs\..*\.tls`).MatchString) {
 		c.cluster.ContainerdConfigPatches = append(c.cluster.ContainerdConfigPatches, certsDirPatch)

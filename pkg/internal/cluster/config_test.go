@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,7 +78,7 @@ func TestTheAPIServerStaysOnLoopback(t *testing.T) {
 func TestConfigPathIsNotAddedBesideMirrors(t *testing.T) {
 	n := settings.DefaultNode()
 	n.KindConfig = header + `containerdConfigPatches: ['[plugins."io.containerd.grpc.v1.cri".registry.mirrors."a"]']`
-	if c, err := Configure(settings.Default(), n); err != nil || len(c.cluster.ContainerdConfigPatches) != 1 {
+	if c, err := Configure(settings.Default(), n); err != nil || slices.Contains(c.cluster.ContainerdConfigPatches, certsDirPatch) {
 		t.Errorf("got %+v, %v", c, err)
 	}
 }

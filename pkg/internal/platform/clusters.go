@@ -53,6 +53,7 @@ func Delete(ctx context.Context, name string, force bool, reporter progress.Repo
 	case state == cluster.Foreign:
 		return false, problem.New("this idpbuilder did not make the kind cluster %s: give --force to delete it all the same", name)
 	}
+	salvageImages(ctx, engine, name, state, reporter)
 	return err != nil || state != cluster.Absent, engine.Delete(ctx, name)
 }
 

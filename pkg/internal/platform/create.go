@@ -12,6 +12,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/imagecache"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
@@ -72,6 +73,8 @@ type builder struct {
 	plan    *plan.Plan
 	// config is set when the cluster is to be made.
 	config *cluster.Config
+	// restoration is set once cached images are being given to the nodes.
+	restoration *imagecache.Restoration
 }
 
 // Execute does the run. If its error is a problem.List, nothing was changed.
@@ -79,6 +82,7 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	began := time.Now()
 	b := &builder{Run: r, Result: &Result{Applications: []deploy.Application{}}, state: &record.State{}, unlock: func() {}}
 	defer func() { b.unlock() }()
+	defer b.stopRestoring()
 	if r.Session != nil {
 		b.warm, *r.Session = *r.Session, Session{}
 	}
@@ -88,7 +92,11 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	if err := progress.Step(r.Reporter, "cluster", func(say func(string)) error { return b.cluster(ctx, say) }); err != nil {
 		return b.Result, err
 	}
-	var err error
+	saved, err := b.keepImages(ctx)
+	if err != nil {
+		return b.Result, err
+	}
+	defer saved()
 	session := Session{b.engine, b.client, b.desired.Platform, coreDigest(b.plan)}
 	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
 		Credentials: b.state.Credentials, Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait,
@@ -234,11 +242,12 @@ func (b *builder) cluster(ctx context.Context, say func(string)) error {
 	if b.config != nil {
 		if b.found != cluster.Absent {
 			say("deleting the old cluster")
+			salvageImages(ctx, b.engine, b.Name, b.found, b.Reporter)
 			if err := b.engine.Delete(ctx, b.Name); err != nil {
 				return err
 			}
 		}
-		if err := b.engine.Create(ctx, b.config, say); err != nil {
+		if err := b.engine.CreateWith(ctx, b.config, say, func() error { return b.prepareNodes(ctx) }); err != nil {
 			return err
 		}
 		var err error
@@ -247,6 +256,8 @@ func (b *builder) cluster(ctx context.Context, say func(string)) error {
 		}
 		b.store, b.Running = record.NewStore(b.client), true
 		b.state.Node = record.Fingerprint(b.desired.Node)
+	} else if err := b.prepareNodes(ctx); err != nil {
+		return err
 	}
 	b.state.Binary, b.state.Components = b.Binary, core.Versions()
 	b.state.Sources, b.state.Stored = b.plan.Sources, b.plan.Overrides

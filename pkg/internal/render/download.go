@@ -110,7 +110,7 @@ func (r *Renderer) cached(key, label string, fixed bool, get func() ([]byte, err
 	if r.Fetcher.CacheDir == "" {
 		return nil, fmt.Errorf("cannot download %s: there is no cache directory", label)
 	}
-	file := filepath.Join(r.Fetcher.CacheDir, "downloads", fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+	file := filepath.Join(r.Fetcher.CacheDir, source.DownloadsDir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
 	if fixed || r.Fetcher.Offline {
 		if data, err := os.ReadFile(file); err == nil {
 			_ = os.Chtimes(file, time.Now(), time.Now()) // At worst it is pruned early.
@@ -127,6 +127,7 @@ func (r *Renderer) cached(key, label string, fixed bool, get func() ([]byte, err
 	if err := store(file, data); err != nil {
 		return nil, fmt.Errorf("writing to the cache: %w", err)
 	}
+	_ = os.WriteFile(file+source.LabelSuffix, []byte(label), 0o600) // only for a listing of the cache
 	return data, nil
 }
 
@@ -138,8 +139,9 @@ func store(file string, data []byte) error {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused && !strings.HasSuffix(entry.Name(), source.LabelSuffix) {
 			_ = os.Remove(filepath.Join(dir, entry.Name())) // It is tried again next time.
+			_ = os.Remove(filepath.Join(dir, entry.Name()+source.LabelSuffix))
 		}
 	}
 	temporary, err := os.CreateTemp(dir, "tmp-")

@@ -44,7 +44,7 @@ func openEntry(ctx context.Context, cacheDir string, g *Git) (entry, error) {
 	if cacheDir == "" {
 		return entry{}, errors.New("there is no cache directory")
 	}
-	dir, err := filepath.Abs(filepath.Join(cacheDir, "git", digest(g.repo.authority(), g.repo.name(), g.noSubmodules)))
+	dir, err := filepath.Abs(filepath.Join(cacheDir, gitDir, digest(g.repo.authority(), g.repo.name(), g.noSubmodules)))
 	if err != nil {
 		return entry{}, err
 	}
@@ -56,10 +56,11 @@ func openEntry(ctx context.Context, cacheDir string, g *Git) (entry, error) {
 	if _, err := e.lock.TryLockContext(ctx, lockInterval); err != nil {
 		return entry{}, fmt.Errorf("locking the cache: %w", err)
 	}
+	_ = os.WriteFile(dir+LabelSuffix, []byte(strings.TrimPrefix(g.repo.authority()+"/"+strings.TrimPrefix(g.repo.name(), "/"), "/")), 0o600) // only for List
 	return e, nil
 }
 
-func entryAt(dir string) entry { return entry{dir, flock.New(filepath.Join(dir, "lock"))} }
+func entryAt(dir string) entry { return entry{dir, flock.New(filepath.Join(dir, lockFile))} }
 
 func (e entry) close() { _ = e.lock.Close() }
 
@@ -93,7 +94,7 @@ func (e entry) add(dir, commit string) error {
 	siblings, _ := os.ReadDir(filepath.Dir(e.dir))
 	for _, sibling := range siblings {
 		other := entryAt(filepath.Join(filepath.Dir(e.dir), sibling.Name()))
-		if other.dir == e.dir {
+		if other.dir == e.dir || !sibling.IsDir() {
 			continue
 		}
 		if locked, _ := other.lock.TryLock(); locked {

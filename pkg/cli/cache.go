@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+)
+
+func newCache() *cobra.Command {
+	var output *choice
+	var unused time.Duration
+	list := &cobra.Command{
+		Use: "list", Aliases: []string{"ls"}, Short: "Show the cached images, Git repositories and charts", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			rows, err := platform.ListCache()
+			if err != nil {
+				return err
+			}
+			return printCached(command.OutOrStdout(), output.value, rows, "the cache holds")
+		},
+	}
+	prune := &cobra.Command{
+		Use: "prune [WORD...]", Short: "Empty the cache, or remove what has one of the words in its name",
+		Example: "  idpbuilder cache prune\n  idpbuilder cache prune backstage\n  idpbuilder cache prune --unused-for 168h",
+		RunE: func(command *cobra.Command, words []string) error {
+			if unused < 0 {
+				return problem.New("--unused-for cannot be less than zero")
+			}
+			ctx, cancel := context.WithTimeout(command.Context(), 10*time.Minute)
+			defer cancel()
+			rows, err := platform.PruneCache(ctx, unused, words)
+			if err != nil {
+				return err
+			}
+			return printCached(command.OutOrStdout(), output.value, rows, "freed")
+		},
+	}
+	prune.Flags().DurationVar(&unused, "unused-for", 0, "remove only what has not been used for this long")
+	command := group("cache", "Show or free what is kept for later clusters", list, prune)
+	output = addChoice(command, command.PersistentFlags(), "output", "o", "format", "table", "json", "yaml")
+	return command
+}
+
+func printCached(out io.Writer, format string, rows []platform.Cached, summary string) error {
+	var total int64
+	err := printRows(out, format, rows, "KIND NAME SIZE LAST-USED", func(row platform.Cached) []string {
+		total += row.Bytes
+		return []string{row.Kind, row.Name, byteSize(row.Bytes), duration.ShortHumanDuration(time.Since(row.Used)) + " ago"}
+	})
+	if err == nil && format == "table" {
+		fmt.Fprintln(os.Stderr, summary, byteSize(total))
+	}
+	return err
+}
+
+func byteSize(bytes int64) string {
+	switch size := float64(bytes); {
+	case size >= 1e9:
+		return fmt.Sprintf("%.1f GB", size/1e9)
+	case size >= 1e6:
+		return fmt.Sprintf("%.1f MB", size/1e6)
+	case size >= 1e3:
+		return fmt.Sprintf("%.1f kB", size/1e3)
+	}
+	return fmt.Sprintf("%d B", bytes)
+}

@@ -1,0 +1,116 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// keepLayersPatch undoes kind's default, under which a pulled image cannot be exported.
+	keepLayersPatch = "[plugins.\"io.containerd.grpc.v1.cri\".containerd]\n  discard_unpacked_layers = false"
+	// transferTimeout bounds the copying of one image.
+	transferTimeout = 30 * time.Minute
+	// nodeShell starts each script that handles images. kind's entrypoint chooses the snapshotter. An archive
+	// holds one platform of an index, and only when that is named does ctr look for no other, such as 386 on amd64.
+	nodeShell = `export CONTAINERD_NAMESPACE=k8s.io
+export CONTAINERD_SNAPSHOTTER="$(sed -n 's/^ *snapshotter *= *"\(.*\)"/\1/p' /etc/containerd/config.toml | head -n 1)"
+platform=linux/$(uname -m)
+`
+)
+
+// Node is a container that runs a kubelet.
+type Node struct {
+	Name   string
+	engine *Engine
+}
+
+// Node returns the node of this name, which is its name in Kubernetes too.
+func (e *Engine) Node(name string) Node { return Node{name, e} }
+
+// Nodes returns the nodes of a cluster of ours, which may be still in the making.
+func (e *Engine) Nodes(ctx context.Context, name string) ([]Node, error) {
+	containers, err := e.containers(ctx, name)
+	var nodes []Node
+	for _, c := range containers {
+		if c.ours() { // and not the load balancer of several control planes
+			nodes = append(nodes, Node{c.Name, e})
+		}
+	}
+	return nodes, err
+}
+
+// CreateWith is Create, which calls prepare once the nodes' containerd has its settings, just before kubeadm runs.
+func (e *Engine) CreateWith(ctx context.Context, c *Config, status func(string), prepare func() error) error {
+	prepare = sync.OnceValue(prepare)
+	err := e.Create(ctx, c, func(step string) {
+		if status(step); step == "Starting control-plane" {
+			_ = prepare() // The call below returns its error.
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return prepare()
+}
+
+// stream runs one of the engine's commands between a reader and a writer, each of which may be nil.
+func (e *Engine) stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
+	defer cancel()
+	var stderr bytes.Buffer
+	command := exec.CommandContext(ctx, e.program, args...)
+	command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = in, out, &stderr, 5*time.Second
+	switch err := command.Run(); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s %s: %w", e.program, args[0], ctx.Err())
+	default:
+		return fmt.Errorf("%s %s: %w%s", e.program, args[0], err, excerpt(stderr.String()))
+	}
+}
+
+func (n Node) shell(ctx context.Context, in io.Reader, out io.Writer, script string, args ...string) error {
+	return n.engine.stream(ctx, in, out, append([]string{"exec", "-i", n.Name, "sh", "-ec", nodeShell + script, "sh"}, args...)...)
+}
+
+// Images returns the names of the images that the node has.
+func (n Node) Images(ctx context.Context) ([]string, error) {
+	var out strings.Builder
+	err := n.shell(ctx, nil, &out, `ctr images list --quiet`)
+	return strings.Fields(out.String()), err
+}
+
+// Pull pulls an image as the kubelet would, but with no credentials.
+func (n Node) Pull(ctx context.Context, name string) error {
+	return n.shell(ctx, nil, nil, `crictl pull "$1"`, name)
+}
+
+// Export writes the image of this name, REPOSITORY@DIGEST, as an OCI archive.
+func (n Node) Export(ctx context.Context, pinned string, archive io.Writer) error {
+	// A pull passes over a layer that another image has unpacked, even from a blob that was compressed differently.
+	return n.shell(ctx, nil, archive, `
+if ctr images check "name==\"$1\"" | grep -q ' incomplete '; then
+  ctr content fetch --hosts-dir "$2" --platform "$platform" "$1" >/dev/null
+fi
+ctr images export --local --skip-manifest-json --platform "$platform" - "$1"`, pinned, certsDir)
+}
+
+// Import reads what Export wrote, and gives the image a second name. The kubelet then pulls nothing,
+// and containerd unpacks the image for its first container, unless Unpack has done so.
+func (n Node) Import(ctx context.Context, pinned, name string, archive io.Reader) error {
+	return n.shell(ctx, archive, nil, `
+ctr images import --local --no-unpack --platform "$platform" -
+[ "$1" = "$2" ] || ctr images tag --force "$1" "$2"`, pinned, name)
+}
+
+// Unpack unpacks the imported image with this digest.
+func (n Node) Unpack(ctx context.Context, digest string) error {
+	return n.shell(ctx, nil, nil, `ctr snapshots unpack "$1"`, digest)
+}
