@@ -6,13 +6,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/idpbuilder/idpbuilder/hack/gitserver"
 )
 
 // TestImages makes clusters one after another, with one image cache that starts empty.
 func TestImages(t *testing.T) {
-	need(t, "busybox")
+	need(t, "busybox", "curl", "crossplane")
 	t.Setenv("IDPBUILDER_IMAGE_CACHE", t.TempDir())
 	c := newCluster(t, "e2e-images", "9446")
 	web := newPackage(t, "web", "-- manifests/web.yaml --\n"+deployment("web", shell("sleep 86400"), ""))
@@ -42,6 +45,7 @@ func TestImages(t *testing.T) {
 		equal(t, "what the kubelet pulled", c.kubectl(t, "get", "events", "-A", "--field-selector", "reason=Pulling", "-o", "name"), "")
 		c.try(t, "delete", c.name).ok(t)
 	})
+	t.Run("BehindAProxy", func(t *testing.T) { testCompany(t, c, web) })
 }
 
 // testLoad runs a pod of an image that only the engine has. It is in a namespace whose images are cached.
@@ -87,4 +91,73 @@ func registryBytes(t *testing.T) string {
 		return ""
 	}
 	return registry(t, "served")
+}
+
+// testCompany makes a third cluster, behind a proxy, with the registry running again.
+func testCompany(t *testing.T, c *cluster, web string) {
+	co, plainEnv := newCompany(t), slices.Clone(c.env)
+	proxied := func(proxy string) {
+		c.env = append(slices.Clone(plainEnv), "HTTPS_PROXY="+proxy, "HTTP_PROXY="+proxy, "https_proxy=", "http_proxy=")
+	}
+	defer func() { c.env = plainEnv }()
+	config := filepath.Join(write(t, co.dir, `-- idpbuilder.yaml --
+{tls-cert: tls.crt, tls-key: tls.key, extra-ca: ca.pem, registry-mirror: "quay.io=https://mirror.company.test/quay"}`), "idpbuilder.yaml")
+	authority, err := os.ReadFile(filepath.Join(co.dir, "ca.pem"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const tools = "quay.io/company/tools:v1.0.0"
+
+	proxied(co.proxy)
+	before := registryBytes(t)
+	first := c.try(t, c.createArgs("--core-only", "-p", web, "--config", config, "--log-level", "debug")...).ok(t)
+	equal(t, "the bytes that the registry has served", registryBytes(t), before)
+	equal(t, "what the proxy was asked for", strings.Join(co.requests(), " "), "")
+
+	// The flags are not given again. The command, Argo CD and Crossplane each need the proxy and the authority.
+	remote := func(name, source string) gitserver.File {
+		return gitserver.File{Data: strings.Replace(appYAML(name, "", source), `repoURL: "cnoe://", targetRevision: HEAD, `, "", 1)}
+	}
+	co.git.Public("org/apps").Commit("main", gitserver.Files{
+		"git.yaml":            remote("git", `repoURL: "https://git.company.test/org/apps", targetRevision: main, path: manifests`),
+		"chart.yaml":          remote("chart", `repoURL: "https://charts.company.test", targetRevision: 1.0.0, chart: note`),
+		"manifests/note.yaml": {Data: configMap("note", "from Git")},
+	})
+	configuration := newPackage(t, "tools", packageYAML("tools", "  requires: [crossplane]")+
+		"-- manifests/tools.yaml --\n{apiVersion: pkg.crossplane.io/v1, kind: Configuration, metadata: {name: tools}, spec: {package: \""+tools+"\"}}")
+	second := c.try(t, c.createArgs("-p", "https://git.company.test/org/apps", "-p", configuration)...).ok(t)
+	equal(t, "the value from Git", c.field(t, "git", "configmap/note", ".data.value"), "from Git")
+	equal(t, "the value from the chart", c.field(t, "chart", "configmap/note", ".data.value"), "from the chart")
+	c.kubectl(t, "wait", "--for=condition=Healthy", "--timeout=2m", "configuration.pkg.crossplane.io/tools")
+	c.onNode(t, "", "crictl", "pull", tools).ok(t)
+
+	// Nor are the variables.
+	c.env = plainEnv
+	c.create(t)
+	c.onNode(t, "", "crictl", "pull", tools).ok(t)
+	equal(t, "the CA", c.idp(t, "get", "ca"), string(authority))
+	c.checkLogins(t, c.url("argocd"), c.url("gitea"))
+	c.inPod(t, curlImage, "curl --fail --silent --show-error --cacert /ca/ca.crt "+c.url("gitea")+"/api/healthz").ok(t)
+	absent := c.onNode(t, "", "crictl", "pull", "gitea.cnoe.localtest.me:"+c.port+"/giteaadmin/absent:1").exits(t, 1)
+	contains(t, absent.stderr, "not found")
+	for _, host := range co.requests() {
+		if !outside(host) {
+			t.Errorf("the proxy was asked for %s", host)
+		}
+	}
+	shown := first.stdout + first.stderr + second.stdout + second.stderr + c.idp(t, "status", "-o", "json") + c.kubectl(t, "get", "configmaps", "-A", "-o", "yaml")
+	if strings.Contains(shown, "w0rd-of-proxy") {
+		t.Error("the proxy's password is in the output or in a ConfigMap")
+	}
+
+	c.idp(t, "package", "remove", "apps", "tools")
+	proxied("")
+	c.create(t, "--tls-cert=", "--extra-ca=", "--registry-mirror=")
+	co.requests()
+	c.onNode(t, "", "crictl", "pull", tools).exits(t, 1)
+	equal(t, "what the proxy was asked for", strings.Join(co.requests(), " "), "")
+	if c.idp(t, "get", "ca") == string(authority) || c.exists(t, "argocd", "secret/idpbuilder-proxy") {
+		t.Error("the company's settings are still there")
+	}
+	c.checkLogins(t, c.url("argocd"), c.url("gitea"))
 }

@@ -24,7 +24,8 @@ const configFile = "idpbuilder.yaml"
 func configKeys() []string {
 	return []string{"package", "package-dir", "set", "values", "patch", "package-custom-file", "without", "core-only", "name",
 		"host", "port", "protocol", "use-path-routing", "ingress-host-name", "external-url", "dev-password",
-		"kube-version", "extra-ports", "kind-config", "timeout", "grace-period"}
+		"kube-version", "extra-ports", "kind-config", "timeout", "grace-period",
+		"tls-cert", "tls-key", "extra-ca", "registry-mirror"}
 }
 
 // readConfig sets the flags that the command line left alone from the file of flags.
@@ -94,6 +95,9 @@ func (f *requestFlags) setFrom(doc yamldoc.Document, flag string, value *yaml.No
 
 // anchored makes a path in the file relative to the file.
 func anchored(dir, flag, text string) string {
+	if slices.Contains([]string{"tls-cert", "tls-key", "extra-ca"}, flag) && text != "" && !filepath.IsAbs(text) && !strings.HasPrefix(text, "~/") {
+		return filepath.Join(dir, text)
+	}
 	prefix := ""
 	if component, file, found := strings.Cut(text, ":"); found && flag == "package-custom-file" {
 		prefix, text = component+":", file

@@ -30,6 +30,7 @@ type requestFlags struct {
 	config           string
 	registryConfig   []string
 	customFiles      []string
+	network          networkFlags
 }
 
 // sources is -p or --package-dir. Both add to one list, whose order decides which package wins.
@@ -71,6 +72,7 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 	flags.StringVar(&p.ExternalURL, "external-url", "", "the URL of a proxy in front, for links and logins")
 	flags.BoolVar(&p.DevPassword, "dev-password", false, `use the password "developer" for Argo CD and Gitea`)
 	flags.StringVar(&f.given.Node.KubeVersion, "kube-version", settings.DefaultNode().KubeVersion, "the Kubernetes version")
+	f.network.addFetchFlags(flags)
 	flags.StringVar(&f.config, "config", "", "a `file` of flags (default: "+configFile+", if there is one; --config= for none)")
 	_ = command.RegisterFlagCompletionFunc("without", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		catalog, err := platform.Catalog()
@@ -89,6 +91,7 @@ func (f *requestFlags) addNodeFlags() {
 	f.flags.StringVar(&f.kindConfig, "kind-config", "", "a kind configuration, as a Go template: a `path` or a URL")
 	f.flags.StringSliceVar(&f.registryConfig, "registry-config", nil, "give the kubelet the first of these credential `files` that exists (alone: Podman's, then Docker's)")
 	f.flags.Lookup("registry-config").NoOptDefVal = usualFiles
+	f.network.addClusterFlags(f.flags)
 }
 
 // usualFiles is the value of a bare --registry-config. The paths themselves would widen every line of the help.
@@ -105,7 +108,9 @@ func (f *requestFlags) registryFiles() []string {
 func (f *requestFlags) build(ctx context.Context) platform.Request {
 	problems := f.readConfig()
 	request, given := f.request, f.given
-	request.Problems = problems
+	request.Network, request.Problems = f.network.build(f.flags)
+	request.Problems.Add(problems)
+	ctx = request.Network.Trusting(ctx)
 	edit := func(flag string, parse func() error, apply func(*platform.Settings)) {
 		if !f.flags.Changed(flag) {
 			return

@@ -97,6 +97,7 @@ func (n Node) Export(ctx context.Context, pinned string, archive io.Writer) erro
 	// A pull passes over a layer that another image has unpacked, even from a blob that was compressed differently.
 	return n.shell(ctx, nil, archive, `
 if ctr images check "name==\"$1\"" | grep -q ' incomplete '; then
+  if [ -e /kind/proxy ]; then set -a; . /kind/proxy; fi
   ctr content fetch --hosts-dir "$2" --platform "$platform" "$1" >/dev/null
 fi
 ctr images export --local --skip-manifest-json --platform "$platform" - "$1"`, pinned, certsDir)

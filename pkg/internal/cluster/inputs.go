@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
 )
 
@@ -27,18 +28,18 @@ func ReadKindConfig(ctx context.Context, pathOrURL string) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	shown := pathOrURL
-	var source io.ReadCloser
+	var body io.ReadCloser
 	var err error
 	if u, bad := url.Parse(pathOrURL); bad == nil && (u.Scheme == "http" || u.Scheme == "https") {
 		shown = u.Scheme + "://" + u.Host + u.Path // The rest may be a secret.
-		source, err = get(limited, pathOrURL)
+		body, err = get(limited, pathOrURL)
 	} else {
-		source, err = os.Open(pathOrURL)
+		body, err = os.Open(pathOrURL)
 	}
 	var content []byte
 	if err == nil {
-		defer func() { _ = source.Close() }()
-		content, err = io.ReadAll(io.LimitReader(source, maxKindConfig+1))
+		defer func() { _ = body.Close() }()
+		content, err = io.ReadAll(io.LimitReader(body, maxKindConfig+1))
 	}
 	text := string(yamldoc.Text(content))
 	switch {
@@ -62,7 +63,7 @@ func get(ctx context.Context, address string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: source.Transport(ctx)}).Do(request)
 	if err != nil {
 		return nil, err
 	}

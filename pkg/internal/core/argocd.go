@@ -19,6 +19,7 @@ func (b *builder) argoCD(p settings.Platform, c credentials.Credentials) {
 		"accounts.developer.passwordMtime": c.ArgoCDPasswordTime,
 		"server.secretkey":                 c.ArgoCDServerKey,
 	}), "data")
+	b.argoNetwork(c.Network)
 	b.set("ConfigMap", "argocd-cm", p.URL(ArgoCD), "data", "url")
 
 	trusted := fields{}

@@ -37,9 +37,16 @@ type Credentials struct {
 	CAKey           []byte `json:"caKey"`
 	Cert            []byte `json:"cert"`
 	Key             []byte `json:"key"`
+
+	// OwnCertificate says that Cert and Key are the user's, and CACert their root. CAKey then belongs to SpareCACert.
+	OwnCertificate bool   `json:"ownCertificate,omitempty"`
+	SpareCACert    []byte `json:"spareCACert,omitempty"`
+
+	// Network is not random, but it is as secret.
+	Network settings.Network `json:"network,omitzero"`
 }
 
-// Ensure fills in what old lacks and keeps the rest. It renews the certificate when the
+// Ensure fills in what old lacks and keeps the rest. It renews a generated certificate when the
 // platform's hosts have changed or fewer than 30 days of it are left.
 func Ensure(old Credentials, p settings.Platform, now time.Time) (Credentials, error) {
 	c := old
@@ -70,6 +77,9 @@ func Ensure(old Credentials, p settings.Platform, now time.Time) (Credentials, e
 		if err != nil {
 			return Credentials{}, fmt.Errorf("making Gitea's SSH host key: %w", err)
 		}
+	}
+	if c.OwnCertificate {
+		return c, nil
 	}
 	if err := c.ensureCertificate(Hosts(p), now); err != nil {
 		return Credentials{}, fmt.Errorf("making the certificate for %s: %w", p.Host, err)

@@ -75,6 +75,8 @@ type builder struct {
 	config *cluster.Config
 	// restoration is set once cached images are being given to the nodes.
 	restoration *imagecache.Restoration
+	// networkChanged says that the nodes lack the network's settings.
+	networkChanged bool
 }
 
 // Execute does the run. If its error is a problem.List, nothing was changed.
@@ -124,9 +126,15 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	if unread != nil && (b.engine != nil || b.Existing) {
 		return unread
 	}
+	if err := b.recallTrust(ctx); err != nil {
+		return err
+	}
 	b.desired = b.in.settle(base)
 	if b.client != nil {
 		b.checkFixed(base)
+	}
+	if err := b.settleNetwork(ctx); err != nil {
+		return err
 	}
 	if b.state.Credentials, err = credentials.Ensure(b.state.Credentials, b.desired.Platform, time.Now()); err != nil {
 		return err
@@ -136,6 +144,7 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	input.Stored, input.Overrides = b.state.Sources, b.state.Stored
 	input.Remove, input.Prune, input.Upgrade = slices.DeleteFunc(slices.Clone(b.Remove), b.state.Removing), b.Prune, b.Upgrade
 	b.plan = b.in.makePlan(input)
+	b.applyNetwork()
 	given := slices.DeleteFunc(slices.Clone(b.plan.Packages), func(pkg *plan.Package) bool { return pkg.Builtin || !slices.Contains(input.Given, pkg.Source) })
 	b.in.problems.Add(checkApplications(b.plan))
 	b.in.problems.Add(b.in.checkDeployed(ctx, b.plan, given, b.desired, problem.Warning))

@@ -75,6 +75,9 @@ func (b *builder) prepareNodes(ctx context.Context) error {
 	if b.engine == nil {
 		return nil
 	}
+	if err := b.configureNodes(ctx); err != nil {
+		return err
+	}
 	return b.restoreImages(ctx)
 }
 

@@ -67,6 +67,7 @@ func (d *Draft) manifests(ctx context.Context) []Rendered {
 }
 
 func (in *inputs) render(ctx context.Context, packages []*plan.Package, s Settings, localOnly bool) []Rendered {
+	ctx = in.Network.Trusting(ctx)
 	version, _, _ := strings.Cut(s.Node.KubeVersion, "@")
 	renderer := &render.Renderer{Local: map[string]filetree.Tree{}, Fetcher: in.fetcher, LocalOnly: localOnly, KubeVersion: version, HelmCommand: in.helm}
 	origins := map[string]string{}

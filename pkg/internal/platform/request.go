@@ -49,6 +49,7 @@ type Request struct {
 	ValuesFiles []string
 	Set         []string
 	Offline     bool
+	Network     Network
 	// Problems were found in the flags, and are reported together with the rest.
 	Problems problem.List
 }
@@ -66,6 +67,7 @@ type inputs struct {
 }
 
 func (r Request) read(ctx context.Context) (*inputs, error) {
+	ctx = r.Network.Trusting(ctx)
 	catalog, err := Catalog()
 	if err != nil {
 		return nil, err

@@ -71,7 +71,7 @@ func (r *Renderer) get(ctx context.Context, address string) (data []byte, err er
 func (r *Renderer) client(ctx context.Context) *http.Client {
 	return &http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
 		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-		response, err := cmp.Or(r.transport, http.DefaultTransport).RoundTrip(request.WithContext(ctx))
+		response, err := cmp.Or(r.transport, source.Transport(ctx)).RoundTrip(request.WithContext(ctx))
 		if err != nil {
 			cancel()
 			return nil, err

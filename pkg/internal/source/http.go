@@ -39,7 +39,7 @@ func connectHTTP(ctx context.Context, a address) (*remote, error) {
 	case errors.Is(err, transport.ErrEmptyRemoteRepository):
 		return nil, errEmpty
 	case errors.As(err, &untrusted):
-		return nil, fmt.Errorf("%w (to trust a private authority, name its certificate file in GIT_SSL_CAINFO)", untrusted)
+		return nil, fmt.Errorf("%w (to trust a private authority, give its certificate file with --extra-ca or in GIT_SSL_CAINFO)", untrusted)
 	}
 	return r, err
 }
@@ -63,6 +63,9 @@ func listHTTP(ctx context.Context, a address) (*remote, error) {
 		if endpoint.CaBundle, err = os.ReadFile(file); err != nil {
 			return nil, fmt.Errorf("GIT_SSL_CAINFO: %w", err)
 		}
+	}
+	if extra := trustOf(ctx).authorities; extra != "" {
+		endpoint.CaBundle = append([]byte(extra), endpoint.CaBundle...)
 	}
 	var auth transport.AuthMethod
 	if a.user != "" || a.password != "" {
