@@ -72,7 +72,8 @@ data:
 	equal(t, "the -c file's object", second.exists(t, "argocd", "configmap/trusted"), true)
 	equal(t, "the development password", second.secret(t, "gitea").Password, "developer")
 	second.checkLogins(t, "https://inner.test:19443/argocd", "https://inner.test:19443/gitea")
-	contains(t, fetch(second.web(t), "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
+	client = second.web(t)
+	contains(t, fetch(client, "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
 
 	// A node that was stopped, as by a reboot, comes back with its data. A second run waits for the first.
 	run(t, exec.Command(engine(), "stop", second.name+"-control-plane")).ok(t)
@@ -81,12 +82,7 @@ data:
 	contains(t, second.try(t, second.createArgs("--timeout", "1s")...).exits(t, 1).failure(), "waiting for another idpbuilder")
 	t.Log(first.await(t, "application hello: healthy"))
 	equal(t, "the exit code after a restart", first.wait(), 0)
-	client = second.web(t)
-	eventually(t, "the ingress has the restarted pods' addresses", func() bool {
-		return strings.Contains(fetch(client, "GET", "https://inner.test:19443/hello/", "").body, "Hello from idpbuilder") &&
-			fetch(client, "GET", "https://inner.test:19443/argocd/api/version", "").status == 200 &&
-			fetch(client, "GET", "https://inner.test:19443/gitea/api/healthz", "").status == 200
-	})
+	contains(t, fetch(client, "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
 	second.checkLogins(t, "https://inner.test:19443/argocd", "https://inner.test:19443/gitea")
 
 	contains(t, c.try(t, "get", "clusters").ok(t).stdout, "e2e ", "e2e-second ")

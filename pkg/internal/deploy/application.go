@@ -33,8 +33,8 @@ func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
 	sources := t.sourcesOf(app)
 	faults := conditionFaults(app)
 	current := !sources.behind && comparedToSpec(app) && app.Status.Sync.Status != argo.SyncStatusCodeUnknown && len(faults) == 0
-	// Only a comparison made during this run says anything about an outside source.
-	fresh := current && (!sources.outside || t.refreshes > 0 || t.readOnly)
+	// Only a comparison made during this run says anything about an outside source, or about pods that have restarted.
+	fresh := current && (!sources.outside && !t.Restarted || t.refreshes > 0 || t.readOnly)
 
 	if !automated(app) {
 		if !current || len(outOfSync(app)) > 0 || !healthy(app) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -73,6 +74,8 @@ type Observer struct {
 	// Applications and Sets are followed once FollowArgoCD has returned.
 	Applications Cache[*argo.Application]
 	Sets         Cache[*argo.ApplicationSet]
+	// Endpoints are followed once FollowEndpoints has returned.
+	Endpoints Cache[*discoveryv1.EndpointSlice]
 
 	client  *kube.Client
 	mutex   sync.Mutex
@@ -113,6 +116,12 @@ func (o *Observer) FollowArgoCD(ctx context.Context) error {
 		return err
 	}
 	return follow(ctx, o, &o.Sets, all("applicationsets"), &unstructured.Unstructured{})
+}
+
+// FollowEndpoints adds the EndpointSlices.
+func (o *Observer) FollowEndpoints(ctx context.Context) error {
+	all := cache.NewListWatchFromClient(o.client.DiscoveryV1().RESTClient(), "endpointslices", metav1.NamespaceAll, fields.Everything())
+	return follow(ctx, o, &o.Endpoints, all, &discoveryv1.EndpointSlice{})
 }
 
 func follow[T metav1.Object](ctx context.Context, o *Observer, into *Cache[T], source cache.ListerWatcher, example runtime.Object) error {
