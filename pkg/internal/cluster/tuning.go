@@ -1,4 +1,37 @@
 package cluster
 
-// tune changes kind's defaults where they only cost a small cluster time.
-func (c *Config) tune() {}
+import (
+	"slices"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+)
+
+// These patches name no apiVersion, so kind turns extraArgs into the form that the node's kubeadm takes.
+const (
+	// The controller manager's start is a long series of requests, which its default rate stretches to seconds.
+	controllerRatePatch = `kind: ClusterConfiguration
+controllerManager:
+  extraArgs: {kube-api-qps: "200", kube-api-burst: "400"}
+`
+	// A lone candidate gains nothing from an election. After a restart it would wait for its own old lease to end.
+	noElectionPatch = `kind: ClusterConfiguration
+controllerManager:
+  extraArgs: {leader-elect: "false"}
+scheduler:
+  extraArgs: {leader-elect: "false"}
+`
+	// One large image must not hold up every other pod. Past its rate, the kubelet would fail a pull and back off.
+	parallelPullsPatch = `kind: KubeletConfiguration
+serializeImagePulls: false
+registryPullQPS: 0
+`
+)
+
+// tune changes kind's defaults where they only cost a small cluster time. The user's patches come later, and win.
+func (c *Config) tune() {
+	patches := []string{controllerRatePatch, parallelPullsPatch}
+	if len(slices.DeleteFunc(slices.Clone(c.cluster.Nodes), func(node v1alpha4.Node) bool { return node.Role != v1alpha4.ControlPlaneRole })) == 1 {
+		patches = append(patches, noElectionPatch)
+	}
+	c.cluster.KubeadmConfigPatches = append(patches, c.cluster.KubeadmConfigPatches...)
+}

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
@@ -40,34 +38,16 @@ func (r *run) core(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (r *run) applyComponent(ctx context.Context, component string) (objects []*unstructured.Unstructured, err error) {
+func (r *run) applyComponent(ctx context.Context, component string) ([]*unstructured.Unstructured, error) {
 	switch component {
 	case core.DNS:
 		return r.dns.apply(ctx)
 	case core.ArgoCD:
-		if objects, err = r.outdatedCRDs(ctx); err != nil {
+		if err := r.applyCRDs(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return r.Client.ApplyAll(ctx, append(objects, r.objectsOf(component)...))
-}
-
-// outdatedCRDs returns those of Argo CD's CRDs that the cluster lacks at this version. They are so large
-// that applying them again would take longer than all the rest of a run that changes nothing.
-func (r *run) outdatedCRDs(ctx context.Context) ([]*unstructured.Unstructured, error) {
-	const key = "idpbuilder.dev/version"
-	version := core.Versions()[core.ArgoCD]
-	crds, err := core.CRDs()
-	return slices.DeleteFunc(crds, func(crd *unstructured.Unstructured) bool {
-		annotations := crd.GetAnnotations()
-		if annotations == nil {
-			annotations = map[string]string{}
-		}
-		annotations[key] = version
-		crd.SetAnnotations(annotations)
-		live, err := r.Client.Metadata.Resource(crd.GroupVersionKind().GroupVersion().WithResource("customresourcedefinitions")).Get(ctx, crd.GetName(), metav1.GetOptions{})
-		return err == nil && live.Annotations[key] == version
-	}), err
+	return r.Client.ApplyAll(ctx, r.objectsOf(component))
 }
 
 func (r *run) objectsOf(component string) []*unstructured.Unstructured {

@@ -77,6 +77,14 @@ func (b *dnsBinder) apply(ctx context.Context) ([]*unstructured.Unstructured, er
 			if err := unstructured.SetNestedField(object.Object, checksum, "spec", "template", "metadata", "annotations", "idpbuilder.dev/zones"); err != nil {
 				return nil, err
 			}
+			// Pods that serve nothing need not outlast their successors' start. On a new cluster, kubeadm's then never run.
+			if live := b.observer.Deployments.Get(dnsNamespace, object.GetName()); live != nil && live.Status.AvailableReplicas == 0 {
+				if strategy, _, _ := unstructured.NestedString(object.Object, "spec", "strategy", "type"); strategy == "RollingUpdate" {
+					if err := unstructured.SetNestedField(object.Object, "100%", "spec", "strategy", "rollingUpdate", "maxUnavailable"); err != nil {
+						return nil, err
+					}
+				}
+			}
 		}
 	}
 	return b.Client.ApplyAll(ctx, objects)

@@ -273,6 +273,7 @@ func (b *builder) cluster(ctx context.Context, say func(string)) error {
 	b.state.Adopt(b.plan, b.Volumes)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return b.store.Write(ctx, b.state) })
+	group.Go(func() error { return b.provideVolumes(ctx) })
 	if b.warm.platform != b.desired.Platform {
 		group.Go(func() error { return b.engine.ExportKubeconfig(ctx, b.Name) })
 		group.Go(func() error { return b.engine.TrustRegistry(ctx, b.desired.Platform, b.state.Credentials.CACert) })
