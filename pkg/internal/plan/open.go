@@ -82,8 +82,8 @@ func (p *planner) readSpec(pkg *Package, doc yamldoc.Document) subst.Scope {
 	pkg.Spec = decoded.Spec
 	pkg.problems.Add(problems)
 	if pkg.Spec.ValuesSchema != nil {
-		if err := checkValues(pkg.Spec.ValuesSchema, scope.Values); err != nil {
-			pkg.problems.Errorf(doc.At(yamldoc.Get(body, "valuesSchema")), "%v", err)
+		for _, fault := range checkValues(pkg.Spec.ValuesSchema, scope.Values) {
+			pkg.problems.Errorf(doc.At(yamldoc.Get(body, "valuesSchema")), "%s", fault)
 		}
 	}
 	return scope

@@ -1,13 +1,10 @@
 package plan
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -160,25 +157,6 @@ func overlay(base, top map[string]any) map[string]any {
 		}
 	}
 	return base
-}
-
-// checkValues validates values against a package's JSON Schema, which may refer to nothing outside itself.
-func checkValues(schema, values map[string]any) error {
-	const name = "package:///values"
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	if err := compiler.AddResource(name, schema); err != nil {
-		return err
-	}
-	compiled, err := compiler.Compile(name)
-	if err != nil {
-		return fmt.Errorf("valuesSchema is not a JSON Schema: %w", err)
-	}
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](compiled.Validate(values)); ok {
-		_, faults, _ := strings.Cut(invalid.Error(), "\n")
-		return fmt.Errorf("the values do not pass valuesSchema: %s", strings.Join(strings.Fields(faults), " "))
-	}
-	return nil
 }
 
 // keepValues stores the values of the packages that stay, and reports those given for no package.

@@ -42,6 +42,8 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, name string) {
 	case *Name:
 		target.At = d.doc.At(node)
 		d.decode(node, reflect.ValueOf(&target.Value).Elem(), name)
+	case *Requirements:
+		*target = d.requirements(node, name)
 	case *any:
 		*target = value()
 	case *string:

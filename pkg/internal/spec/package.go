@@ -29,7 +29,7 @@ type Metadata struct {
 type Spec struct {
 	Description     string           `json:"description,omitempty"`
 	Aliases         []Name           `json:"aliases,omitempty" jsonschema_description:"Other Application names that displace this package when it is built in."`
-	Requires        []Name           `json:"requires,omitempty" jsonschema_description:"Packages that must be healthy first. A built-in one is added by itself."`
+	Requires        Requirements     `json:"requires,omitempty" jsonschema_description:"Packages that must be healthy first. A built-in one is added by itself."`
 	Architectures   []Name           `json:"architectures,omitempty" jsonschema_description:"The only architectures that its images run on, such as amd64."`
 	Values          map[string]any   `json:"values,omitempty" jsonschema_description:"Defaults for ${values.NAME}, which also give the types."`
 	ValuesSchema    map[string]any   `json:"valuesSchema,omitempty" jsonschema_description:"A JSON Schema that the values must pass."`

@@ -16,6 +16,8 @@ func Schema() ([]byte, error) {
 		switch t {
 		case reflect.TypeFor[Name]():
 			return &jsonschema.Schema{Type: "string"}
+		case reflect.TypeFor[Requirements]():
+			return requirementsSchema()
 		case reflect.TypeFor[Node]():
 			return &jsonschema.Schema{}
 		}
