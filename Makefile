@@ -5,11 +5,12 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 BINARY := bin/idpbuilder
 DEMO_FLAGS ?=
 E2E_FLAGS ?=
+BENCH_FLAGS ?=
 
 # e2e runs the cluster tests whose names match $(1).
 e2e = hack/with-engine --check && go test -tags e2e -count=1 -v -timeout 50m -exec $(CURDIR)/hack/with-engine -run '$(1)' $(E2E_FLAGS) ./hack/e2e
 
-.PHONY: build install demo test e2e e2e-aws e2e-portal lint embedded-resources check-generated release
+.PHONY: build install demo test e2e e2e-aws e2e-portal e2e-clusters e2e-images e2e-packages bench lint embedded-resources check-generated release
 
 build:
 	go build -o $(BINARY) ./cmd/idpbuilder
@@ -32,6 +33,27 @@ e2e-aws: build
 
 e2e-portal: build
 	$(call e2e,^TestPortal)
+
+# The first idpbuilder that wrote a record, for the test of an upgrade.
+bin/idpbuilder-format-1:
+	mkdir -p bin/.format-1
+	git archive d5ba5637e85855302fcadda226784f076fe39ac0 | tar -x -C bin/.format-1
+	go -C bin/.format-1 build -buildvcs=false -o $(CURDIR)/$@ ./cmd/idpbuilder
+	rm -r bin/.format-1
+
+e2e-clusters: build bin/idpbuilder-format-1
+	$(call e2e,^TestClusters)
+
+e2e-images: build
+	$(call e2e,^TestImages)
+
+e2e-packages: build
+	$(call e2e,^TestPackages)
+
+bench: build
+	go build -o bin/bench ./hack/bench
+	hack/with-engine --check
+	hack/with-engine bin/bench -argocd "$$(go list -m -f '{{.Dir}}' github.com/argoproj/argo-cd/v3)" $(BENCH_FLAGS)
 
 lint:
 	hack/lint

@@ -24,7 +24,7 @@ const configFile = "idpbuilder.yaml"
 func configKeys() []string {
 	return []string{"package", "package-dir", "set", "values", "patch", "package-custom-file", "without", "core-only", "name",
 		"host", "port", "protocol", "use-path-routing", "ingress-host-name", "external-url", "dev-password",
-		"kube-version", "extra-ports", "kind-config", "timeout", "grace-period",
+		"kube-version", "workers", "extra-ports", "kind-config", "timeout", "grace-period",
 		"tls-cert", "tls-key", "extra-ca", "registry-mirror"}
 }
 

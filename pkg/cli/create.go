@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
@@ -77,10 +78,10 @@ func (o *createOptions) once(command *cobra.Command, request platform.Request) (
 	if err != nil {
 		return result, err
 	}
-	return result, printSummary(command.OutOrStdout(), result)
+	return result, printSummary(command.OutOrStdout(), result, request.Context)
 }
 
-func printSummary(out io.Writer, result outcome) error {
+func printSummary(out io.Writer, result outcome, context string) error {
 	headline := "The platform is ready."
 	if result.Outcome == "applied" {
 		headline = "Everything is applied. `idpbuilder status` shows what is healthy."
@@ -95,8 +96,14 @@ func printSummary(out io.Writer, result outcome) error {
 		lines = append(lines, []string{"  " + link.Name, link.URL})
 	}
 	secrets := "idpbuilder get secrets"
-	if result.Cluster != settings.Default().Name {
+	if context != "" {
+		secrets += " --kube-context " + context
+	} else if result.Cluster != settings.Default().Name {
 		secrets += " --name " + result.Cluster
+	}
+	if result.reach != 0 {
+		headline += fmt.Sprintf("\nNo port is published. The links work while this runs:\n\n  kubectl --context %s -n %s port-forward service/%s %d",
+			context, core.NamespaceOf(core.Ingress), core.IngressService, result.reach)
 	}
 	if _, err := fmt.Fprintf(out, "\n%s\n\n", headline); err != nil {
 		return err

@@ -53,11 +53,18 @@ func (o *createOptions) withInstalled(ctx context.Context) platform.Request {
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
 		// The run itself says what is wrong with the cluster.
-		if p, err := (platform.Locator{Name: request.Name}).Open(ctx); err == nil {
+		if p, err := locatorOf(request).Open(ctx); err == nil {
 			request.Packages = p.LocalSources()
 		}
 	}
 	return request
+}
+
+func locatorOf(request platform.Request) platform.Locator {
+	if request.Context != "" {
+		return platform.Locator{Context: request.Context}
+	}
+	return platform.Locator{Name: request.Name}
 }
 
 // pass is a run that reports in one line.

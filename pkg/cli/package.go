@@ -27,7 +27,7 @@ func newPackageList() *cobra.Command {
 		ctx, cancel := context.WithTimeout(command.Context(), readTimeout)
 		defer cancel()
 		p, err := locator.Open(ctx)
-		if err != nil && locator.Name != "" {
+		if err != nil && locator.Name+locator.Context != "" {
 			return err
 		} else if err != nil {
 			fmt.Fprintln(os.Stderr, "note: showing only what is built in, because", err)
@@ -56,6 +56,7 @@ Volumes stay unless --delete-volumes is given. A package that another requires i
 		Args:    cobra.MinimumNArgs(1),
 	}
 	command.Flags().StringVar(&request.Name, "name", settings.Default().Name, "the cluster's name")
+	addContext(command.Flags(), &request.Context)
 	flags := addRunFlags(command, global)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		flags.run.Remove, flags.run.Existing = args, true

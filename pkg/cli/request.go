@@ -86,6 +86,8 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 
 // addNodeFlags adds those that only a real cluster has a use for.
 func (f *requestFlags) addNodeFlags() {
+	addContext(f.flags, &f.request.Context)
+	f.flags.IntVar(&f.given.Node.Workers, "workers", 0, "the `number` of worker nodes beside the control plane")
 	f.flags.StringVar(&f.given.Node.ListenAddress, "listen-address", settings.DefaultNode().ListenAddress, "the address that ports are published on")
 	f.flags.StringVar(&f.extraPorts, "extra-ports", "", "more ports to publish: `HOST:NODE,...`")
 	f.flags.StringVar(&f.kindConfig, "kind-config", "", "a kind configuration, as a Go template: a `path` or a URL")
@@ -133,6 +135,7 @@ func (f *requestFlags) build(ctx context.Context) platform.Request {
 	edit("without", nil, func(s *platform.Settings) { s.Selection.Without = given.Selection.Without })
 	edit("core-only", nil, func(s *platform.Settings) { s.Selection.CoreOnly = given.Selection.CoreOnly })
 	edit("listen-address", nil, func(s *platform.Settings) { s.Node.ListenAddress = n.ListenAddress })
+	edit("workers", nil, func(s *platform.Settings) { s.Node.Workers = n.Workers })
 	edit("kube-version", nil, func(s *platform.Settings) { s.Node.KubeVersion = "v" + strings.TrimPrefix(n.KubeVersion, "v") })
 	edit("port", func() (err error) { p.Port, err = settings.ParsePort(f.port); return err },
 		func(s *platform.Settings) { s.Platform.Port = p.Port })

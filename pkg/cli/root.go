@@ -71,11 +71,15 @@ func newRoot(global *globalOptions) *cobra.Command {
 		Short:         "Turn a machine with Docker into an internal developer platform",
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRun: func(*cobra.Command, []string) {
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := checkOneCluster(command.Flags()); err != nil {
+				return err
+			}
 			global.parsed = true
 			// client-go and Helm would write their logs over the progress.
 			klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 			log.SetOutput(io.Discard)
+			return nil
 		},
 	}
 	global.logLevel = addChoice(root, root.PersistentFlags(), "log-level", "l", "how much to say", "info", "debug", "warn", "error")

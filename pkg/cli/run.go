@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,8 @@ type outcome struct {
 	Steps        []progress.Timing    `json:"steps"`
 	Problems     problem.List         `json:"problems,omitempty"`
 	Error        string               `json:"error,omitempty"`
+	// reach is the port to forward, where none is published.
+	reach int
 }
 
 // execute does one run under the timeout. Its error ends with what the user should know next.
@@ -60,7 +63,7 @@ func (f *runFlags) execute(command *cobra.Command, request platform.Request) (ou
 	result, err := run.Execute(ctx)
 	display.Close()
 
-	o := outcome{Outcome: "healthy", Cluster: request.Name, URLs: append([]platform.Link{}, result.Links...), Applications: result.Applications,
+	o := outcome{Outcome: "healthy", Cluster: cmp.Or(request.Context, request.Name), reach: result.Reach, URLs: append([]platform.Link{}, result.Links...), Applications: result.Applications,
 		Steps: display.Timings(), Problems: result.Warnings}
 	if run.NoWait {
 		o.Outcome = "applied"

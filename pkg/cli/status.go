@@ -18,6 +18,7 @@ import (
 func addLocator(flags *pflag.FlagSet, locator *platform.Locator) {
 	flags.StringVar(&locator.Name, "name", "", "the cluster (default: the current context's, or localdev, or the only one)")
 	flags.StringVar(&locator.Kubeconfig, "kubeconfig", "", "find the cluster in this `file`, without the container engine")
+	addContext(flags, &locator.Context)
 }
 
 func newStatus() *cobra.Command {

@@ -20,8 +20,6 @@ const (
 	kubeletCredentials = "/var/lib/kubelet/config.json"
 	certsDir           = "/etc/containerd/certs.d"
 	certsDirPatch      = "[plugins.\"io.containerd.grpc.v1.cri\".registry]\n  config_path = \"" + certsDir + "\""
-	// maxName leaves room for "-control-plane" in a host name of 63 characters.
-	maxName = 49
 )
 
 // Config is a checked plan for a cluster.
@@ -40,15 +38,8 @@ func Configure(p settings.Platform, n settings.Node) (*Config, error) {
 	if n.KindConfig != "" {
 		c.cluster, problems = readTemplate(p, n)
 	}
-	if !regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`).MatchString(p.Name) || len(p.Name) > maxName {
-		problems.Errorf(problem.Place{}, "--name %q: use at most %d lower-case letters, digits, hyphens and dots", p.Name, maxName)
-	}
-	if !regexp.MustCompile(`^\w[\w.-]*(@sha256:[0-9a-f]{64})?$`).MatchString(n.KubeVersion) {
-		problems.Errorf(problem.Place{}, "--kube-version %q: give a tag of kindest/node, such as %s", n.KubeVersion, settings.DefaultNode().KubeVersion)
-	}
-	if net.ParseIP(n.ListenAddress) == nil {
-		problems.Errorf(problem.Place{}, "--listen-address %q: give an IP address, such as 127.0.0.1 or 0.0.0.0", n.ListenAddress)
-	}
+	problems.Add(settings.CheckName(p.Name))
+	problems.Add(n.Check())
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
@@ -56,6 +47,9 @@ func Configure(p settings.Platform, n settings.Node) (*Config, error) {
 	c.cluster.Name = p.Name
 	if len(c.cluster.Nodes) == 0 {
 		c.cluster.Nodes = []v1alpha4.Node{{}}
+	}
+	if err := c.addWorkers(); err != nil {
+		return nil, err
 	}
 	for i := range c.cluster.Nodes {
 		c.completeNode(&c.cluster.Nodes[i])
@@ -73,6 +67,19 @@ func Configure(p settings.Platform, n settings.Node) (*Config, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+// addWorkers adds the workers that the kind configuration lacks. They run the first node's image.
+func (c *Config) addWorkers() error {
+	wanted, nodes := c.mark.Node.Workers, c.cluster.Nodes
+	given := len(slices.DeleteFunc(slices.Clone(nodes), func(node v1alpha4.Node) bool { return node.Role != v1alpha4.WorkerRole }))
+	if wanted > 0 && given > wanted {
+		return problem.New("--workers is %d, and --kind-config has %d workers: leave --workers out, or raise it", wanted, given)
+	}
+	for range wanted - given {
+		c.cluster.Nodes = append(c.cluster.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole, Image: nodes[0].Image})
+	}
+	return nil
 }
 
 func (c *Config) completeNode(node *v1alpha4.Node) {

@@ -155,3 +155,18 @@ func TestExcerptKeepsTheCauseAndDropsTheTrace(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWorkers(t *testing.T) {
+	n := settings.DefaultNode()
+	n.Workers, n.KindConfig = 2, header+"nodes: [{image: mine}, {role: worker, image: other}]"
+	c, err := Configure(settings.Default(), n)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if nodes := c.cluster.Nodes; len(nodes) != 3 || nodes[2].Role != "worker" || nodes[2].Image != "mine" || c.mark.IngressNode != "localdev-control-plane" {
+		t.Errorf("got %+v", nodes)
+	}
+	n.Workers, n.KindConfig = 1, header+"nodes: [{}, {role: worker}, {role: worker}]"
+	_, err = Configure(settings.Default(), n)
+	wantError(t, err, "--kind-config has 2 workers")
+}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 )
@@ -103,7 +104,7 @@ func advice(err error) string {
 	return ""
 }
 
-// Start starts the nodes that are stopped or paused, and waits until the API server is ready.
+// Start starts the nodes that are stopped or paused.
 func (e *Engine) Start(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
@@ -123,30 +124,36 @@ func (e *Engine) Start(ctx context.Context, name string) error {
 			return fmt.Errorf("starting cluster %s: %w", name, err)
 		}
 	}
+	return nil
+}
+
+// AwaitAPI waits until the API server is ready, and returns the administrator's access to it.
+func (e *Engine) AwaitAPI(ctx context.Context, name string) (*rest.Config, error) {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
 	var cause error
 	for {
-		err := e.apiReady(ctx, name)
+		config, err := e.RESTConfig(ctx, name)
 		if err == nil {
-			return nil
+			err = apiReady(ctx, *config)
+		}
+		if err == nil {
+			return config, nil
 		}
 		if cause == nil || ctx.Err() == nil {
 			cause = err
 		}
 		if err := pause(ctx); errors.Is(err, context.Canceled) {
-			return err
+			return nil, err
 		} else if err != nil {
-			return fmt.Errorf("the API server of cluster %s is not ready; make the cluster anew with --recreate: %w", name, cause)
+			return nil, fmt.Errorf("the API server of cluster %s is not ready; make the cluster anew with --recreate: %w", name, cause)
 		}
 	}
 }
 
-func (e *Engine) apiReady(ctx context.Context, name string) error {
-	config, err := e.RESTConfig(ctx, name)
-	if err != nil {
-		return err
-	}
+func apiReady(ctx context.Context, config rest.Config) error {
 	config.Timeout = 5 * time.Second
-	client, err := discovery.NewDiscoveryClientForConfig(config)
+	client, err := discovery.NewDiscoveryClientForConfig(&config)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
@@ -29,6 +30,8 @@ const (
 const (
 	// GiteaUser is Gitea's administrator.
 	GiteaUser = "giteaAdmin"
+	// IngressService is the Service in front of the ingress's pod.
+	IngressService = ingressName
 	// GiteaInternalURL reaches Gitea from a pod, without the ingress.
 	GiteaInternalURL = "http://my-gitea-http.gitea.svc.cluster.local:3000"
 )
@@ -84,6 +87,9 @@ func Objects(component string, p settings.Platform, c credentials.Credentials) (
 	case DNS:
 		b.dns(p)
 	}
+	if p.Guest.On {
+		b.fitGuest(component, p.Guest)
+	}
 	sortForApply(b.objects)
 	return b.objects, b.err
 }
@@ -103,5 +109,5 @@ func sortForApply(objects []yamldoc.Document) {
 }
 
 func isWorkload(object yamldoc.Document) bool {
-	return slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, object.Kind())
+	return kube.Ref{Kind: object.Kind()}.IsWorkload()
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/guest"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
@@ -24,6 +25,7 @@ import (
 
 const (
 	dnsNamespace   = "kube-system"
+	hostsDNSConfig = "coredns-conf-default"
 	userDNSConfig  = "coredns-conf-custom"
 	zonesDNSConfig = "coredns-conf-packages"
 )
@@ -49,6 +51,10 @@ func (b *dnsBinder) service(zone spec.Zone) *corev1.Service {
 // apply writes CoreDNS's configuration, with the zones whose Services exist. A change replaces
 // the pods, since a mounted ConfigMap can take over a minute to reach them.
 func (b *dnsBinder) apply(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	host := b.Plan.Platform.Guest
+	if host.On && !host.DNS {
+		return nil, nil
+	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	zones := fields{}
@@ -72,6 +78,9 @@ func (b *dnsBinder) apply(ctx context.Context) ([]*unstructured.Unstructured, er
 	}
 	objects := append(b.objectsOf(core.DNS), kube.Object("v1", "ConfigMap", dnsNamespace, zonesDNSConfig, fields{"data": zones}))
 	checksum := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, zones, users.Data)))
+	if host.On {
+		return b.extend(ctx, objects, checksum)
+	}
 	for _, object := range objects {
 		if object.GetKind() == "Deployment" && object.GetName() == "coredns" {
 			if err := unstructured.SetNestedField(object.Object, checksum, "spec", "template", "metadata", "annotations", "idpbuilder.dev/zones"); err != nil {
@@ -88,6 +97,19 @@ func (b *dnsBinder) apply(ctx context.Context) ([]*unstructured.Unstructured, er
 		}
 	}
 	return b.Client.ApplyAll(ctx, objects)
+}
+
+// extend is apply's last step for a CoreDNS whose own configuration must stay.
+func (b *dnsBinder) extend(ctx context.Context, objects []*unstructured.Unstructured, checksum string) ([]*unstructured.Unstructured, error) {
+	for _, object := range objects {
+		checksum = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, checksum, object.Object["data"])))
+	}
+	if _, err := b.Client.ApplyAll(ctx, objects); err != nil {
+		return nil, err
+	}
+	files := guest.DNSFiles{Rules: []string{hostsDNSConfig, userDNSConfig}, Zones: zonesDNSConfig, Checksum: checksum}
+	deployment, err := guest.ExtendDNS(ctx, b.Client, files)
+	return []*unstructured.Unstructured{deployment}, err
 }
 
 // update applies, and waits until only the new configuration answers.

@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
@@ -50,7 +49,7 @@ func Inspect(ctx context.Context, client *kube.Client, rec record.Record) (*Insp
 	for _, component := range core.Components() {
 		var findings diagnose.Findings
 		for _, ref := range rec.Core {
-			if ref.Namespace != core.NamespaceOf(component) || !slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, ref.Kind) {
+			if ref.Namespace != core.NamespaceOf(component) || !ref.IsWorkload() {
 				continue
 			}
 			if ready, wanted, done := rollout(observer, ref, 1); !done || ready == 0 {

@@ -37,10 +37,10 @@ func (c *Client) ApplyAll(ctx context.Context, objects []*unstructured.Unstructu
 	var stages [3][]*unstructured.Unstructured
 	for _, object := range objects {
 		stage := 1
-		switch object.GetKind() {
-		case "Namespace", "CustomResourceDefinition":
+		switch ref := RefOf(object); {
+		case ref.Kind == "Namespace" || ref.Kind == "CustomResourceDefinition":
 			stage = 0
-		case "Deployment", "StatefulSet", "DaemonSet":
+		case ref.IsWorkload():
 			stage = 2
 		}
 		stages[stage] = append(stages[stage], object)

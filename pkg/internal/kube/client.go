@@ -70,6 +70,11 @@ func RefOf(object *unstructured.Unstructured) Ref {
 
 func (r Ref) String() string { return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/") }
 
+// IsWorkload reports whether the object keeps pods running.
+func (r Ref) IsWorkload() bool {
+	return r.Kind == "Deployment" || r.Kind == "StatefulSet" || r.Kind == "DaemonSet"
+}
+
 // Resource returns the client for the kind and namespace of ref, at the given or else the preferred version.
 func (c *Client) Resource(ref Ref, version ...string) (dynamic.ResourceInterface, error) {
 	kind := schema.GroupKind{Group: ref.Group, Kind: ref.Kind}

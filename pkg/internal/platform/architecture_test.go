@@ -20,7 +20,7 @@ func TestUnsupportedArchitecture(t *testing.T) {
 		t.Errorf("on amd64: %s", problems.Error())
 	}
 	for want, got := range map[string]error{
-		"portal runs only on amd64, and the container engine is on arm64: leave the package out": unsupported(packages, "arm64", nil, nil).Err(),
+		"portal runs only on amd64, and the nodes are on arm64: leave the package out": unsupported(packages, "arm64", nil, nil).Err(),
 		"add --without portal":                 unsupported(packages, "arm64", []string{"portal"}, nil).Err(),
 		"idpbuilder package remove portal":     unsupported(packages, "arm64", []string{"portal"}, []record.Package{{Identity: identity}}).Err(),
 		"--set 'portal.architectures=[arm64]'": unsupported(packages, "arm64", nil, nil).Err(),

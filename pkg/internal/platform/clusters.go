@@ -40,11 +40,11 @@ func Delete(ctx context.Context, name string, force bool, reporter progress.Repo
 	if err != nil {
 		return false, err
 	}
-	unlock, err := lock(ctx, name, reporter.Note)
-	if err != nil {
+	ctx, turn := newTurn(ctx)
+	defer turn.end()
+	if err := turn.lock(ctx, name, reporter.Note); err != nil {
 		return false, err
 	}
-	defer unlock()
 	state, err := engine.Inspect(ctx, name)
 	switch {
 	case force:
@@ -64,11 +64,15 @@ type Locator struct {
 	Name string
 	// Kubeconfig, when set, is read in place of asking the container engine.
 	Kubeconfig string
+	// Context, when set, names a context of the kubeconfig in place of Name.
+	Context string
 }
 
 // Platform is a running platform, opened for reading.
 type Platform struct {
 	Record record.Record
+	// name is the cluster's, or its context's.
+	name   string
 	client *kube.Client
 	config *rest.Config
 }
@@ -77,10 +81,16 @@ type Platform struct {
 type directory struct {
 	names   []string
 	current string
-	config  func(name string) (*rest.Config, error)
+	// contexts says that the names are those of contexts.
+	contexts bool
+	config   func(name string) (*rest.Config, error)
 }
 
 func (l Locator) directory(ctx context.Context) (directory, error) {
+	if l.Context != "" {
+		config, err := contextConfig(l.Kubeconfig, l.Context)
+		return directory{names: []string{l.Context}, contexts: true, config: func(string) (*rest.Config, error) { return config, nil }}, err
+	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = l.Kubeconfig
 	var d directory
@@ -163,12 +173,15 @@ func (d directory) open(ctx context.Context, name string) (*Platform, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Platform{config: config}
+	p := &Platform{name: name, config: config}
 	if p.client, err = kube.NewClient(config); err != nil {
 		return nil, err
 	}
 	if p.Record, err = record.NewStore(p.client).ReadRecord(ctx); err == nil && p.Record.Format == 0 {
 		err = fmt.Errorf("the cluster %s has no platform yet: run `idpbuilder create --name %[1]s`", name)
+		if d.contexts {
+			err = noPlatform(name)
+		}
 	}
 	return p, err
 }

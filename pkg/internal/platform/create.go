@@ -18,7 +18,6 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
 )
 
 // Run is a request to bring a cluster to a plan: create, or the removal of packages.
@@ -54,6 +53,8 @@ type Result struct {
 	Warnings     problem.List
 	// Running says that the cluster exists and answers.
 	Running bool
+	// Reach is the port that must be forwarded to the ingress for the links to work, or 0.
+	Reach int
 }
 
 // builder carries one run through its steps.
@@ -62,7 +63,7 @@ type builder struct {
 	*Result
 	in     *inputs
 	engine *cluster.Engine
-	unlock func()
+	turn   *turn
 	found  cluster.State
 	// warm is the session of the run before, if that succeeded.
 	warm    Session
@@ -81,9 +82,15 @@ type builder struct {
 
 // Execute does the run. If its error is a problem.List, nothing was changed.
 func (r Run) Execute(ctx context.Context) (*Result, error) {
+	ctx, turn := newTurn(ctx)
+	defer turn.end()
+	result, err := r.execute(ctx, turn)
+	return result, turn.explain(err)
+}
+
+func (r Run) execute(ctx context.Context, turn *turn) (*Result, error) {
 	began := time.Now()
-	b := &builder{Run: r, Result: &Result{Applications: []deploy.Application{}}, state: &record.State{}, unlock: func() {}}
-	defer func() { b.unlock() }()
+	b := &builder{Run: r, Result: &Result{Applications: []deploy.Application{}}, state: &record.State{}, turn: turn}
 	defer b.stopRestoring()
 	if r.Session != nil {
 		b.warm, *r.Session = *r.Session, Session{}
@@ -123,7 +130,7 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 		}
 	}
 	base, unread := b.inspect(ctx, say)
-	if unread != nil && (b.engine != nil || b.Existing) {
+	if unread != nil && (b.engine != nil || b.Context != "" || b.Existing) {
 		return unread
 	}
 	if err := b.recallTrust(ctx); err != nil {
@@ -152,9 +159,12 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 		return err
 	}
 	if b.client == nil {
-		if err := b.preflight(ctx); err != nil {
-			return err
-		}
+		err = b.preflight(ctx)
+	} else if base.Platform.Guest.On {
+		err = b.checkGuest(ctx, base)
+	}
+	if err != nil {
+		return err
 	}
 	b.Warnings = b.in.problems.Of(problem.Warning).Sorted()
 	for _, warning := range b.Warnings {
@@ -167,71 +177,10 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 		b.Reporter.Note(note)
 	}
 	b.Links = linksOf(b.plan)
+	if p := b.desired.Platform; p.Guest.On && !p.Guest.IngressNode && p.ExternalURL == "" {
+		b.Reach = p.Port
+	}
 	return nil
-}
-
-// inspect finds the cluster, and returns the settings that hold until flags change them.
-func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings, err error) {
-	if base = defaults(b.Name); settings.CheckName(b.Name) != nil { // which settle reports
-		return base, nil
-	}
-	if b.engine = b.warm.engine; b.engine == nil {
-		if b.engine, err = cluster.Connect(ctx, b.Reporter.Debug); err != nil {
-			return base, err
-		}
-	}
-	unlock, err := lock(ctx, b.Name, say)
-	if err != nil {
-		return base, err
-	}
-	b.unlock = unlock
-	if b.warm.client != nil {
-		b.found, b.client = cluster.Running, b.warm.client
-		return b.recall(ctx)
-	}
-	if b.found, err = b.engine.Inspect(ctx, b.Name); b.Recreate && ctx.Err() == nil {
-		if err != nil { // whatever is there gets deleted
-			b.found = cluster.Foreign
-		}
-		return base, nil
-	} else if err != nil {
-		return base, err
-	}
-	switch {
-	case b.found == cluster.Foreign:
-		return base, problem.New("a kind cluster called %s exists, and this idpbuilder did not make it: "+
-			"choose another --name, or give --recreate to delete it and start again", b.Name)
-	case b.found != cluster.Running && b.found != cluster.Stopped && b.Existing:
-		return base, noCluster(b.Name)
-	case b.found == cluster.Stopped:
-		if err := b.in.problems.Err(); err != nil {
-			return base, err
-		}
-		say("starting the cluster's stopped node")
-	case b.found != cluster.Running:
-		return base, nil
-	}
-	if err := b.engine.Start(ctx, b.Name); err != nil {
-		return base, err
-	}
-	if b.client, err = clientOf(ctx, b.engine, b.Name); err != nil {
-		return base, err
-	}
-	return b.recall(ctx)
-}
-
-// recall reads what the cluster remembers.
-func (b *builder) recall(ctx context.Context) (base Settings, err error) {
-	b.store, b.Running = record.NewStore(b.client), true
-	if b.state, err = b.store.Read(ctx); err != nil {
-		return base, err
-	}
-	if b.state.Format == 0 { // the run that made it was killed before it wrote the record
-		base.Platform, base.Node, err = b.engine.Settings(ctx, b.Name)
-		b.state.Node = record.Fingerprint(base.Node)
-		return base, err
-	}
-	return Settings{b.state.Platform, b.state.Node, b.state.Selection}, nil
 }
 
 func (b *builder) preflight(ctx context.Context) (err error) {
@@ -263,6 +212,9 @@ func (b *builder) cluster(ctx context.Context, say func(string)) error {
 		if b.client, err = clientOf(ctx, b.engine, b.Name); err != nil {
 			return err
 		}
+		if err := b.turn.lease(ctx, b.client, say); err != nil {
+			return err
+		}
 		b.store, b.Running = record.NewStore(b.client), true
 		b.state.Node = record.Fingerprint(b.desired.Node)
 	} else if err := b.prepareNodes(ctx); err != nil {
@@ -274,7 +226,7 @@ func (b *builder) cluster(ctx context.Context, say func(string)) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return b.store.Write(ctx, b.state) })
 	group.Go(func() error { return b.provideVolumes(ctx) })
-	if b.warm.platform != b.desired.Platform {
+	if b.engine != nil && b.warm.platform != b.desired.Platform {
 		group.Go(func() error { return b.engine.ExportKubeconfig(ctx, b.Name) })
 		group.Go(func() error { return b.engine.TrustRegistry(ctx, b.desired.Platform, b.state.Credentials.CACert) })
 	}

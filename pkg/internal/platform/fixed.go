@@ -14,6 +14,16 @@ import (
 
 // checkFixed refuses what an existing cluster cannot take.
 func (b *builder) checkFixed(base Settings) {
+	if !base.Platform.Guest.On {
+		b.checkNodes(base)
+	}
+	if versions := core.Versions(); b.state.Format > 0 && !b.Upgrade && !maps.Equal(b.state.Components, versions) {
+		b.in.problems.Errorf(problem.Place{}, "the cluster has %s from idpbuilder %s, and this idpbuilder has %s: "+
+			"run `idpbuilder create --upgrade` to change them, or use that version", listVersions(b.state.Components), b.state.Binary, listVersions(versions))
+	}
+}
+
+func (b *builder) checkNodes(base Settings) {
 	was, now := b.state.Node, b.desired.Node
 	if now.KindConfig == base.Node.KindConfig {
 		now.KindConfig = was.KindConfig
@@ -29,15 +39,11 @@ func (b *builder) checkFixed(base Settings) {
 	fixed("port", base.Platform.Port, b.desired.Platform.Port)
 	fixed("protocol", base.Platform.Protocol, b.desired.Platform.Protocol)
 	fixed("kube-version", was.KubeVersion, now.KubeVersion)
+	fixed("workers", was.Workers, now.Workers)
 	fixed("listen-address", was.ListenAddress, now.ListenAddress)
 	fixed("extra-ports", sortedPorts(was), sortedPorts(now))
 	fixed("kind-config", was.KindConfig, now.KindConfig)
 	fixed("registry-config", was.RegistryConfig, now.RegistryConfig)
-
-	if versions := core.Versions(); b.state.Format > 0 && !b.Upgrade && !maps.Equal(b.state.Components, versions) {
-		b.in.problems.Errorf(problem.Place{}, "the cluster has %s from idpbuilder %s, and this idpbuilder has %s: "+
-			"run `idpbuilder create --upgrade` to change them, or use that version", listVersions(b.state.Components), b.state.Binary, listVersions(versions))
-	}
 }
 
 func describe(flag string, value any) string {

@@ -23,11 +23,11 @@ func (b *builder) probe(ctx context.Context) {
 	defer cancel()
 	local := b.desired.Platform
 	local.ExternalURL = ""
-	address := b.desired.Node.ListenAddress
-	if net.ParseIP(address).IsUnspecified() {
-		address = "127.0.0.1"
+	address, err := b.ingressAddress(ctx)
+	if err != nil {
+		b.Reporter.Warn(fmt.Sprintf("the ingress cannot be reached: %v", err))
+		return
 	}
-	address = net.JoinHostPort(address, strconv.Itoa(local.Port))
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(b.state.Credentials.CACert)
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true,
@@ -42,11 +42,23 @@ func (b *builder) probe(ctx context.Context) {
 	page, _ := url.Parse(local.URL(core.ArgoCD)) // its parts have been checked
 	ctx, cancel = context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	_, err := net.DefaultResolver.LookupHost(ctx, page.Hostname())
+	_, err = net.DefaultResolver.LookupHost(ctx, page.Hostname())
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound && b.desired.Platform.ExternalURL == "" {
 		b.Reporter.Warn(page.Hostname() + " does not resolve on this machine (some resolvers drop names that lead to 127.0.0.1): " +
 			"add the platform's names to your hosts file, or choose another --host")
 	}
+}
+
+// ingressAddress returns the published port, or a forwarded one where we do not know of any.
+func (b *builder) ingressAddress(ctx context.Context) (string, error) {
+	p, address := b.desired.Platform, b.desired.Node.ListenAddress
+	if b.Context != "" {
+		return b.client.Forward(ctx, core.NamespaceOf(core.Ingress), core.IngressService, map[string]int{"http": 8000, "https": 8443}[p.Protocol])
+	}
+	if net.ParseIP(address).IsUnspecified() {
+		address = "127.0.0.1"
+	}
+	return net.JoinHostPort(address, strconv.Itoa(p.Port)), nil
 }
 
 func get(ctx context.Context, transport http.RoundTripper, page string) error {

@@ -39,6 +39,8 @@ func defaults(name string) Settings {
 // Request is what a user asks of a platform, beside what it already has.
 type Request struct {
 	Name string
+	// Context, when set, names a context of the kubeconfig, which is used in place of Name and the container engine.
+	Context string
 	// Edits change the settings that were given, and no others.
 	Edits []func(*Settings)
 	// Packages are sources as -p takes them.

@@ -42,7 +42,7 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Cluster: p.Record.Platform.Name, URLs: links, Core: found.Core, Packages: []string{}, Applications: found.Applications, Diagnoses: []Diagnosis{}}
+	status := &Status{Cluster: p.name, URLs: links, Core: found.Core, Packages: []string{}, Applications: found.Applications, Diagnoses: []Diagnosis{}}
 	for _, pkg := range p.Record.Packages {
 		status.Packages = append(status.Packages, pkg.Name)
 	}

@@ -83,12 +83,38 @@ func (r *Record) Removing(name string) bool {
 		!slices.ContainsFunc(r.Packages, func(pkg Package) bool { return pkg.Name == name })
 }
 
-// Adopt replaces what the record lists by what a plan has. What is left over becomes obsolete.
-func (r *Record) Adopt(p *plan.Plan, volumes bool) {
+// Objects returns what runs have applied themselves, and not yet deleted.
+func (r *Record) Objects() []kube.Ref {
+	objects := slices.Clone(r.Core)
+	for _, pkg := range r.Packages {
+		objects = append(objects, pkg.Objects...)
+	}
+	for _, old := range r.Obsolete {
+		objects = append(objects, old.Objects...)
+	}
+	return objects
+}
+
+// Vacate makes every package obsolete, with its volumes. What is in Gitea is dropped, as it goes with the core.
+func (r *Record) Vacate() {
+	r.retire(true)
+	r.Packages = nil
+	for i := range r.Obsolete {
+		r.Obsolete[i].Repositories, r.Obsolete[i].Gitea, r.Obsolete[i].Volumes = nil, nil, true
+	}
+}
+
+// retire lists what the packages own as obsolete, each before those that it requires.
+func (r *Record) retire(volumes bool) {
 	previous := slices.SortedStableFunc(slices.Values(r.Packages), func(a, b Package) int { return a.Depth - b.Depth })
 	for _, pkg := range slices.Backward(previous) {
 		r.Obsolete = append(r.Obsolete, Obsolete{Name: pkg.Name, Owns: pkg.Owns, Volumes: volumes})
 	}
+}
+
+// Adopt replaces what the record lists by what a plan has. What is left over becomes obsolete.
+func (r *Record) Adopt(p *plan.Plan, volumes bool) {
+	r.retire(volumes)
 	r.Obsolete = append(r.Obsolete, Obsolete{Name: "core", Owns: Owns{Objects: r.Core}})
 
 	r.Platform, r.Selection, r.Core, r.Packages = p.Platform, p.Selection, inventory(p), packagesOf(p)

@@ -26,7 +26,11 @@ const (
 	recordKey       = "record.json"
 	credentialsName = "credentials"
 	credentialsKey  = "credentials.json"
+	managedBy       = "app.kubernetes.io/managed-by"
 )
+
+// Made reports whether a store made the namespace.
+func Made(namespace metav1.Object) bool { return namespace.GetLabels()[managedBy] == "idpbuilder" }
 
 // State is a record with all that it refers to.
 type State struct {
@@ -108,7 +112,8 @@ func (s *Store) Read(ctx context.Context) (*State, error) {
 // Write stores a state. The record goes last, so a run that is killed leaves the old state or the new.
 func (s *Store) Write(ctx context.Context, state *State) error {
 	if s.index == nil {
-		_, err := s.client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}, metav1.CreateOptions{})
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace, Labels: map[string]string{managedBy: "idpbuilder"}}}
+		_, err := s.client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("making the namespace %s: %w", Namespace, err)
 		}

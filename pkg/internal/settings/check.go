@@ -14,6 +14,9 @@ import (
 // maxNameLength keeps the node's name, NAME-control-plane, within a host name's 63 characters.
 const maxNameLength = 49
 
+// maxWorkers is more than one machine runs well.
+const maxWorkers = 20
+
 func flag(name string) problem.Place { return problem.Place{File: "--" + name} }
 
 // CheckName checks a cluster's name.
@@ -57,6 +60,9 @@ func (p Platform) Check() problem.List {
 func (n Node) Check() (problems problem.List) {
 	if !regexp.MustCompile(`^v\d+\.\d+\.\d+(@sha256:[0-9a-f]{64})?$`).MatchString(n.KubeVersion) {
 		problems.Errorf(flag("kube-version"), "%q is not a Kubernetes version such as %s", n.KubeVersion, DefaultNode().KubeVersion)
+	}
+	if n.Workers < 0 || n.Workers > maxWorkers {
+		problems.Errorf(flag("workers"), "%d is not a number from 0 to %d", n.Workers, maxWorkers)
 	}
 	if net.ParseIP(n.ListenAddress) == nil {
 		problems.Errorf(flag("listen-address"), "%q is not an IP address such as 127.0.0.1 or 0.0.0.0", n.ListenAddress)

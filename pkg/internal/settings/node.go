@@ -12,6 +12,8 @@ type Node struct {
 	KubeVersion   string        `json:"kubeVersion"`
 	ListenAddress string        `json:"listenAddress"`
 	ExtraPorts    []PortMapping `json:"extraPorts,omitempty"`
+	// Workers is the number of nodes beside the control plane. Zero leaves that to the kind configuration.
+	Workers int `json:"workers,omitempty"`
 	// KindConfig is the text of the user's kind configuration template.
 	KindConfig string `json:"kindConfig,omitempty"`
 	// RegistryConfig is the absolute path of the kubelet's registry credentials.

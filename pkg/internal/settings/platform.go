@@ -20,6 +20,7 @@ type Platform struct {
 	ExternalURL string `json:"externalURL,omitempty"`
 	PathRouting bool   `json:"pathRouting,omitempty"`
 	DevPassword bool   `json:"devPassword,omitempty"`
+	Guest       Guest  `json:"guest,omitzero"`
 }
 
 // Default returns the platform that create makes when given no flags.
