@@ -224,7 +224,9 @@ func (t *tracker) resourceStatus(app *argo.Application) status {
 		case health.Status == "Missing" || healthy(app): // not applied yet, or excused from the Application's health
 		default:
 			text := cmp.Or(health.Message, string(health.Status))
-			result.findings = append(result.findings, diagnose.Resource(t.observer, ref, text, health.Status == "Degraded"))
+			finding := diagnose.Resource(t.observer, ref, text, health.Status == "Degraded")
+			finding.Outdated = resource.Status != argo.SyncStatusCodeSynced
+			result.findings = append(result.findings, finding)
 		}
 	}
 	if state := app.Status.OperationState; operating(app) && state != nil && state.SyncResult != nil {

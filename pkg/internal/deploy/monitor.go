@@ -137,6 +137,9 @@ func (m *monitor) hopeless(name string, now time.Time) bool {
 	if slices.ContainsFunc(everything, func(f diagnose.Finding) bool { return f.Verdict == diagnose.Starting || f.Hopeful }) {
 		patience *= patienceFactor
 	}
+	if w.findings.Final() {
+		patience = min(m.grace, diagnose.FinalPeriod)
+	}
 	quiet := min(now.Sub(m.progressed), now.Sub(m.pulled), now.Sub(w.faulted))
 	return quiet >= patience && (w.attempts == 0 || !w.retried.Before(m.progressed))
 }

@@ -87,6 +87,9 @@ func container(status corev1.ContainerStatus, events []*corev1.Event, build stri
 // Crashed explains a container that has ended at least once.
 func Crashed(status corev1.ContainerStatus, events []*corev1.Event) Finding {
 	ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated, &corev1.ContainerStateTerminated{})
+	if ended.Reason == "Unknown" && ended.ExitCode == 255 { // containerd's record of one that was lost with its node
+		return Finding{Text: "container " + status.Name + " is starting again after its node stopped", Verdict: Starting, Container: status.Name}
+	}
 	text := fmt.Sprintf("container %s keeps exiting, last with code %d", status.Name, ended.ExitCode)
 	if status.RestartCount == 0 {
 		text = fmt.Sprintf("container %s exited with code %d", status.Name, ended.ExitCode)

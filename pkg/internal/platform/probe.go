@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/cluster"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 )
@@ -19,7 +20,11 @@ import (
 // probe waits until Argo CD and Gitea answer through the published port, with TLS verified. It only
 // warns, because a kind configuration or an override may put them elsewhere on purpose.
 func (b *builder) probe(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	patience := 15 * time.Second
+	if b.found == cluster.Stopped { // the ingress may have started before it could reach the API server
+		patience = time.Minute
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	local := b.desired.Platform
 	local.ExternalURL = ""
