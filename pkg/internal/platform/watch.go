@@ -15,7 +15,7 @@ import (
 )
 
 // quietPeriod joins the several events of one save, or of one checkout.
-const quietPeriod = 100 * time.Millisecond
+const quietPeriod = 40 * time.Millisecond
 
 // localDirectories returns the directories on this machine that packages were read from.
 func localDirectories(sources []*load.Source) []string {
