@@ -119,6 +119,11 @@ func (b *builder) settleNetwork(ctx context.Context) error {
 	}
 	after, err := json.Marshal(c.Network)
 	b.networkChanged = string(before) != string(after)
+	if b.Context != "" && len(b.Network.Mirrors) > 0 {
+		b.in.problems.Errorf(contextFlag(), "--registry-mirror is a setting of the nodes, which a context does not reach: leave it out")
+	} else if b.Context != "" && b.networkChanged && !b.desired.Platform.Guest.On {
+		b.in.problems.Errorf(contextFlag(), "a change of the proxy, the mirrors or --extra-ca must reach the nodes too: make it with --name %s, on their machine", b.desired.Platform.Name)
+	}
 
 	at := problem.Place{File: "--tls-cert"}
 	if pair := b.Network.Certificate; pair != nil {
@@ -147,7 +152,9 @@ func (b *builder) settleProxy(ctx context.Context, n *settings.Network) error {
 	if old != nil { // They cannot change.
 		ranges = slices.DeleteFunc(slices.Clone(old.Cluster), func(entry string) bool { return !strings.Contains(entry, "/") })
 	}
-	if len(ranges) == 0 && b.engine != nil {
+	if guest := b.desired.Platform.Guest; guest.ServiceRange != "" {
+		ranges = strings.Split(guest.ServiceRange, ",")
+	} else if len(ranges) == 0 && b.engine != nil {
 		made, node := b.desired.Platform, b.desired.Node
 		if b.client != nil {
 			var err error
