@@ -69,6 +69,10 @@ func TestEverythingShippedHasAStandIn(t *testing.T) {
 	for _, s := range standIns(t) {
 		have[s.kind+" "+s.ref] = true
 	}
+	unused := map[string]bool{}
+	for _, program := range []Program{Flagd(), Metacontroller()} {
+		have["image "+program.Image], unused["image "+program.Image] = true, true
+	}
 	for _, root := range []string{"pkg/internal/core/manifests", "ref-implementation", "custom-packages", "examples"} {
 		count := 0
 		eachFile(t, root, func(name string, content []byte) {
@@ -77,6 +81,7 @@ func TestEverythingShippedHasAStandIn(t *testing.T) {
 			}
 			for _, ref := range references(content) {
 				count++
+				delete(unused, ref)
 				if !have[ref] {
 					t.Errorf("%s names the %s, which has no stand-in: add one in hack/testbed/recipes", name, ref)
 				}
@@ -85,6 +90,9 @@ func TestEverythingShippedHasAStandIn(t *testing.T) {
 		if count == 0 {
 			t.Errorf("found no image or chart under %s: has its format changed?", root)
 		}
+	}
+	for ref := range unused {
+		t.Errorf("programs.go wraps a program as the %s, which nothing ships", ref)
 	}
 }
 
