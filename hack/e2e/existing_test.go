@@ -52,7 +52,7 @@ func TestClustersExisting(t *testing.T) {
 			strings.NewReplacer("widget", "application", "Widget", "Application").Replace(strings.Replace(widgetCRD("argoproj.io"), "v1,", "v1alpha1,", 1)): "an Argo CD that idpbuilder did not install",
 			"{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: web}, spec: {controller: k8s.io/ingress-nginx}}":                       "an ingress that idpbuilder did not install (IngressClass web)",
 			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: ingress-nginx}}":                                                "ClusterRole ingress-nginx, which idpbuilder did not make",
-			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: crossplane}}":                                                   "add --without crossplane",
+			strings.Replace(deployment("theirs", "image: example.com/crossplane:v1", ""), "spec:\n", "spec:\n  replicas: 0\n", 1):                           "add --without crossplane",
 		} {
 			c.apply(t, object)
 			contains(t, create().exits(t, 2).failure(), message, "Nothing was changed")

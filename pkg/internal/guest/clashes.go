@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
@@ -17,27 +20,12 @@ import (
 
 const anotherCluster = "remove it, or use another cluster"
 
-func crd(name string) kube.Ref {
-	return kube.Ref{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: name}
-}
-
-// sign returns what a cluster has if the software of a built-in package is there already.
-func sign(builtin string) (kube.Ref, bool) {
-	ref, ok := map[string]kube.Ref{
-		"argo-workflows":   crd("workflows.argoproj.io"),
-		"crossplane":       {Group: "rbac.authorization.k8s.io", Kind: "ClusterRole", Name: "crossplane"},
-		"external-secrets": crd("externalsecrets.external-secrets.io"),
-		"metacontroller":   crd("compositecontrollers.metacontroller.k8s.io"),
-		"metrics-server":   {Group: "apiregistration.k8s.io", Kind: "APIService", Name: "v1beta1.metrics.k8s.io"},
-	}[builtin]
-	return ref, ok
-}
-
 // checker collects what stands in a plan's way.
 type checker struct {
-	client   *kube.Client
-	problems problem.List
-	err      error
+	client      *kube.Client
+	problems    problem.List
+	err         error
+	deployments *appsv1.DeploymentList
 }
 
 // Clashes returns what a plan would take over, or cannot have, in a cluster with the given record.
@@ -49,12 +37,8 @@ func Clashes(ctx context.Context, client *kube.Client, p *plan.Plan, reference [
 	c.objects(ctx, p, had)
 	for _, pkg := range p.Packages {
 		installed := slices.ContainsFunc(had.Packages, func(old record.Package) bool { return old.ID == pkg.ID }) || had.Removing(pkg.Name)
-		if ref, ok := sign(pkg.ID); ok && pkg.Builtin && !installed && c.find(ctx, ref) != nil {
-			advice := "leave the package out"
-			if slices.Contains(reference, pkg.ID) {
-				advice = "add --without " + pkg.ID
-			}
-			c.problems.Errorf(problem.Place{}, "the cluster has its own %s (%s), which idpbuilder will not take over: %s", pkg.ID, ref, advice)
+		if pkg.Builtin && !installed {
+			c.software(ctx, pkg.ID, slices.Contains(reference, pkg.ID))
 		}
 		if len(pkg.Spec.DNS) > 0 && !p.Platform.Guest.DNS {
 			c.problems.Errorf(pkg.Spec.DNS[0].At, "%s needs a DNS zone, and this cluster's CoreDNS cannot be extended: leave the package out", pkg.Name)
@@ -109,6 +93,33 @@ func (c *checker) firstInstall(ctx context.Context) {
 	for _, ingress := range ingresses.Items {
 		if class := ingress.Spec.IngressClassName; class != nil && *class == "nginx" || ingress.Annotations["kubernetes.io/ingress.class"] == "nginx" {
 			c.problems.Errorf(problem.Place{}, "Ingress %s/%s has the class nginx, so the platform's ingress would take it over: %s", ingress.Namespace, ingress.Name, anotherCluster)
+			return
+		}
+	}
+}
+
+// software looks for the cluster's own copy of what a built-in package runs. It goes by the
+// image's name: an installation can have any other, and CRDs outlive it.
+func (c *checker) software(ctx context.Context, builtin string, member bool) {
+	image := map[string]string{"argo-workflows": "workflow-controller", "crossplane": "crossplane", "external-secrets": "external-secrets",
+		"metacontroller": "metacontroller", "metrics-server": "metrics-server"}[builtin]
+	if image == "" || c.err != nil {
+		return
+	}
+	if c.deployments == nil {
+		if c.deployments, c.err = c.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{}); c.err != nil {
+			c.err = fmt.Errorf("listing Deployments: %w", c.err)
+			return
+		}
+	}
+	advice := "leave the package out"
+	if member {
+		advice = "add --without " + builtin
+	}
+	named := regexp.MustCompile(`(^|[/-])` + image + `([:@][^/]*)?$`)
+	for _, d := range c.deployments.Items {
+		if slices.ContainsFunc(d.Spec.Template.Spec.Containers, func(container corev1.Container) bool { return named.MatchString(container.Image) }) {
+			c.problems.Errorf(problem.Place{}, "the cluster has its own %s (Deployment %s/%s), which idpbuilder will not take over: %s", builtin, d.Namespace, d.Name, advice)
 			return
 		}
 	}
