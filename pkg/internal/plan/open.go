@@ -135,14 +135,23 @@ func rewrite(tree filetree.Tree, name string, docs []yamldoc.Document) (problems
 	return problems
 }
 
+// NeedsATool reports whether a tree holds a chart or a kustomization.
+func NeedsATool(tree filetree.Tree) bool {
+	for name := range tree {
+		if base := strings.ToLower(path.Base(name)); base == "chart.yaml" || strings.HasPrefix(base, "kustomization") {
+			return true
+		}
+	}
+	return false
+}
+
 // readable returns a copy of a tree in which Argo CD, kustomize and Helm can read each YAML file:
 // as UTF-8, and with a lower-case extension, which is the only kind that Argo CD looks for.
 // A file keeps its name where a kustomization, a chart or a link may refer to it.
 func readable(tree filetree.Tree) filetree.Tree {
-	referred := false
-	for name, file := range tree {
-		base := strings.ToLower(path.Base(name))
-		referred = referred || file.Link != "" || strings.HasPrefix(base, "kustomization") || base == "chart.yaml"
+	referred := NeedsATool(tree)
+	for _, file := range tree {
+		referred = referred || file.Link != ""
 	}
 	out := maps.Clone(tree)
 	for _, name := range tree.Paths() {

@@ -3,7 +3,6 @@ package platform
 import (
 	"context"
 	"errors"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -100,12 +99,7 @@ func (in *inputs) render(ctx context.Context, packages []*plan.Package, s Settin
 	return slices.Concat(results...)
 }
 
-func needsATool(repository plan.Repository) bool {
-	return slices.ContainsFunc(repository.Files.Paths(), func(name string) bool {
-		base := strings.ToLower(path.Base(name))
-		return base == "chart.yaml" || strings.HasPrefix(base, "kustomization")
-	})
-}
+func needsATool(repository plan.Repository) bool { return plan.NeedsATool(repository.Files) }
 
 func renderOne(ctx context.Context, renderer *render.Renderer, app yamldoc.Document) []Rendered {
 	result := Rendered{Application: app}

@@ -3,9 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -16,20 +14,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
 )
 
 // kustomizeLock guards the OpenAPI schema that kustomize keeps for the whole process, and changes in a build.
 var kustomizeLock sync.Mutex //nolint:gochecknoglobals // It guards a library's global.
-
-// Kustomization is Renderer.Kustomization with no lasting cache, and no way to cancel it or to stay offline.
-func Kustomization(dir, root, helmCommand string) ([]byte, error) {
-	cache := filepath.Join(os.TempDir(), "idpbuilder-cache-"+rand.Text())
-	defer func() { _ = os.RemoveAll(cache) }()
-	r := &Renderer{Fetcher: source.Fetcher{CacheDir: cache}, HelmCommand: helmCommand}
-	return r.Kustomization(context.Background(), dir, root)
-}
 
 // Kustomization builds the kustomization in a directory on disk. When root is not empty,
 // nothing on disk outside it is read. A fault in the user's files is a problem.List.

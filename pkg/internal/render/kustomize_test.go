@@ -158,11 +158,11 @@ func TestKustomizationOnDisk(t *testing.T) {
 	check := func() {
 		t.Helper()
 		for _, root := range []string{"", top} {
-			text, err := Kustomization(dir, root, "")
+			text, err := (&Renderer{}).Kustomization(t.Context(), dir, root)
 			must(t, err)
 			equal(t, string(text), configMap("a"))
 		}
-		_, err := Kustomization(dir, filepath.Join(top, "root"), "")
+		_, err := (&Renderer{}).Kustomization(t.Context(), dir, filepath.Join(top, "root"))
 		isFault(t, err, "outside the repository")
 	}
 	check()
