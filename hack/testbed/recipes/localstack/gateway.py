@@ -7,6 +7,7 @@ from moto.s3.models import S3Backend
 from werkzeug.serving import run_simple
 
 VIRTUAL_HOST = re.compile(r"(.+)\.s3\.")
+ACCOUNT_KEY = re.compile(r"Credential=(\d{12})/")
 moto = DomainDispatcherApplication(create_backend_app)
 
 # In AWS and LocalStack every bucket has this encryption until it is given another, and ACK
@@ -24,6 +25,9 @@ def gateway(environ, start_response):
     if bucket := VIRTUAL_HOST.match(environ.get("HTTP_HOST", "")):
         for key in ("PATH_INFO", "RAW_URI", "REQUEST_URI"):
             environ[key] = "/" + bucket[1] + re.sub(r"^/(?=\?|$)", "", environ[key])
+    # LocalStack takes an access key of 12 digits as the account to act in.
+    if account := ACCOUNT_KEY.search(environ.get("HTTP_AUTHORIZATION", "")):
+        environ["HTTP_X_MOTO_ACCOUNT_ID"] = account[1]
     environ["HTTP_HOST"] = "localhost:4566"
     return moto(environ, start_response)
 
