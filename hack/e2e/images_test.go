@@ -33,24 +33,32 @@ func TestImages(t *testing.T) {
 	t.Run("DeleteKeepsWhatNoRunSaved", func(t *testing.T) {
 		c.try(t, "cache", "prune", "busybox:").ok(t)
 		equal(t, "the number of cached images", len(c.cachedImages(t)), 4)
+		// containerd pulls no blob for a layer that it has unpacked from another.
+		c.onNode(t, "", "sh", "-ec", `ctr -n k8s.io content rm $(ctr -n k8s.io content ls -q "$0" | head -n 1)`,
+			`labels."containerd.io/distribution.source.docker.io"~=busybox,labels."containerd.io/uncompressed"`).ok(t)
 		c.try(t, "delete", c.name).ok(t)
 		equal(t, "the number of cached images", len(c.cachedImages(t)), 5)
 	})
-	t.Run("SecondClusterWithNoRegistry", func(t *testing.T) {
+	t.Run("TwoNodesWithNoRegistry", func(t *testing.T) {
 		if onTestbed() {
 			t.Cleanup(func() { registry(t, "start") })
 			registry(t, "stop")
 		}
-		t.Log(c.create(t, "--core-only", "-p", web).Steps)
+		nodes := write(t, t.TempDir(), "-- kind.yaml --\n{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{role: control-plane}, {role: worker}]}")
+		t.Log(c.create(t, "--core-only", "-p", web, "--kind-config", filepath.Join(nodes, "kind.yaml")).Steps)
+		equal(t, "the node of the package's pod", c.field(t, "web", "pods", ".items[0].spec.nodeName"), c.name+"-worker")
 		equal(t, "what the kubelet pulled", c.kubectl(t, "get", "events", "-A", "--field-selector", "reason=Pulling", "-o", "name"), "")
+		testLoad(t, c)
+		c.onNode(t, "", "crictl", "inspecti", loadedImage).ok(t)
 		c.try(t, "delete", c.name).ok(t)
 	})
 	t.Run("BehindAProxy", func(t *testing.T) { testCompany(t, c, web) })
 }
 
+const loadedImage = "e2e-loaded:1.0"
+
 // testLoad runs a pod of an image that only the engine has. It is in a namespace whose images are cached.
 func testLoad(t *testing.T, c *cluster) {
-	const image = "e2e-loaded:1.0"
 	files := filepath.Join(t.TempDir(), "root.tar")
 	docker := func(args ...string) string {
 		return strings.TrimSpace(run(t, exec.Command(engine(), args...)).ok(t).stdout)
@@ -58,13 +66,13 @@ func testLoad(t *testing.T, c *cluster) {
 	container := docker("create", busybox, "true")
 	defer docker("rm", container)
 	docker("export", "--output", files, container)
-	docker("import", "--change", "ENV ORIGIN=engine", files, image)
-	defer docker("rmi", image)
+	docker("import", "--change", "ENV ORIGIN=engine", files, loadedImage)
+	defer docker("rmi", loadedImage)
 
 	contains(t, c.try(t, "load", "e2e-absent:1.0", "--name", c.name).exits(t, 2).failure(), "has no image e2e-absent:1.0")
-	c.idp(t, "load", image)
+	c.idp(t, "load", loadedImage)
 	c.apply(t, `{apiVersion: v1, kind: Pod, metadata: {name: loaded, namespace: web}, spec: {restartPolicy: Never,
-  containers: [{name: main, image: "`+image+`", command: [/bin/sh, -c, "echo $ORIGIN"]}]}}`)
+  containers: [{name: main, image: "`+loadedImage+`", command: [/bin/sh, -c, "echo $ORIGIN"]}]}}`)
 	c.kubectl(t, "wait", "-n", "web", "--for=jsonpath={.status.phase}=Succeeded", "--timeout=1m", "pod/loaded")
 	equal(t, "the pod's output", c.kubectl(t, "logs", "-n", "web", "loaded"), "engine")
 }
