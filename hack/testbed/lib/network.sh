@@ -38,9 +38,10 @@ daemon() {
     return
   fi
   stop "$service"
+  # A service must not keep its caller's open files, which may be locks.
   # shellcheck disable=SC2016
-  inside setsid -f sh -c 'echo $$ >"$0" && exec "$@"' "$DIR/run/$service.pid" "$@" \
-    </dev/null >"$DIR/run/$service.log" 2>&1 9>&-
+  inside setsid -f bash -c 'for fd in /proc/$$/fd/*; do fd=${fd##*/}; ((fd < 3)) || exec {fd}>&-; done; echo $$ >"$0" && exec "$@"' \
+    "$DIR/run/$service.pid" "$@" </dev/null >"$DIR/run/$service.log" 2>&1
 }
 
 await() {
