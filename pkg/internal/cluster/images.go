@@ -12,8 +12,13 @@ import (
 )
 
 const (
-	// keepLayersPatch undoes kind's default, under which a pulled image cannot be exported.
-	keepLayersPatch = "[plugins.\"io.containerd.grpc.v1.cri\".containerd]\n  discard_unpacked_layers = false"
+	// keepLayersPatch undoes kind's default, under which a pulled image cannot be exported. That default also keeps
+	// containerd 2.1 and later from pulling through the transfer service, which fails with the snapshotters that kind
+	// picks in place of overlayfs. Any number of downloads but 3 has the same effect.
+	keepLayersPatch = `[plugins."io.containerd.grpc.v1.cri"]
+  max_concurrent_downloads = 6
+[plugins."io.containerd.grpc.v1.cri".containerd]
+  discard_unpacked_layers = false`
 	// transferTimeout bounds the copying of one image.
 	transferTimeout = 30 * time.Minute
 	// nodeShell starts each script that handles images. kind's entrypoint chooses the snapshotter. An archive
