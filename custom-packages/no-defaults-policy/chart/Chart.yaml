@@ -1,0 +1,3 @@
+apiVersion: v2
+name: no-defaults-policy
+version: 0.1.0
