@@ -49,15 +49,17 @@ func TestClustersExisting(t *testing.T) {
 	})
 	t.Run("Refusals", func(t *testing.T) {
 		for object, message := range map[string]string{
-			strings.NewReplacer("widget", "application", "Widget", "Application").Replace(strings.Replace(widgetCRD("argoproj.io"), "v1,", "v1alpha1,", 1)): "an Argo CD that idpbuilder did not install",
-			"{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: web}, spec: {controller: k8s.io/ingress-nginx}}":                       "an ingress that idpbuilder did not install (IngressClass web)",
-			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: ingress-nginx}}":                                                "ClusterRole ingress-nginx, which idpbuilder did not make",
-			strings.Replace(deployment("theirs", "image: example.com/crossplane:v1", ""), "spec:\n", "spec:\n  replicas: 0\n", 1):                           "add --without crossplane",
+			strings.NewReplacer("widget", "application", "Widget", "Application").Replace(strings.Replace(widgetCRD("argoproj.io"), "v1,", "v1alpha1,", 1)):                                                                                                            "an Argo CD that idpbuilder did not install",
+			"{apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: web}, spec: {controller: k8s.io/ingress-nginx}}":                                                                                                                                  "an ingress that idpbuilder did not install (IngressClass web)",
+			"{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: ingress-nginx}}":                                                                                                                                                           "ClusterRole ingress-nginx, which idpbuilder did not make",
+			strings.Replace(deployment("theirs", "image: example.com/crossplane:v1", ""), "spec:\n", "spec:\n  replicas: 0\n", 1):                                                                                                                                      "add --without crossplane",
+			"{apiVersion: v1, kind: Namespace, metadata: {name: backstage}}\n---\n" + strings.NewReplacer("spec:\n", "spec:\n  replicas: 0\n", "name: theirs", "name: theirs, namespace: backstage").Replace(deployment("theirs", "image: example.com/portal:v1", "")): "add --without backstage",
 		} {
 			c.apply(t, object)
 			contains(t, create().exits(t, 2).failure(), message, "Nothing was changed")
 			c.onNode(t, object, "kubectl", "delete", "-f", "-").ok(t)
 		}
+		contains(t, create("--core-only", "-p", c.zonePackage(t, "theirs", "192.0.2.8")).exits(t, 2).failure(), "which the cluster's own Corefile has")
 		contains(t, create("--workers", "1").exits(t, 2).failure(), "did not make that cluster's nodes")
 		contains(t, create("--recreate").exits(t, 2).failure(), "cannot make that cluster anew")
 		contains(t, idp("status").exits(t, 1).failure(), "has no platform")
@@ -94,6 +96,12 @@ func TestClustersExisting(t *testing.T) {
 		contains(t, fetch(c.web(t), "GET", c.url("hello"), "").ok(t), "Hello from idpbuilder")
 	})
 
+	t.Run("AdoptedNamespace", func(t *testing.T) {
+		create("-p", write(t, shared, "-- manifests/namespace.yaml --\n"+configMap("other", "1"))).ok(t)
+		equal(t, "its deletion", c.field(t, "default", "namespace/shared", ".metadata.deletionTimestamp"), "")
+		create("-p", write(t, shared, "-- manifests/namespace.yaml --\n{apiVersion: v1, kind: Namespace, metadata: {name: shared}}\n")).ok(t)
+	})
+
 	// An Application that the record does not list loses its Argo CD, and keeps its resources.
 	unlisted := strings.Replace(c.field(t, "argocd", "application/shared", ".spec"), `"namespace":"shared"`, `"namespace":"unlisted"`, 1)
 	c.apply(t, "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: unlisted, namespace: argocd, finalizers: [resources-finalizer.argocd.argoproj.io]}, spec: "+
@@ -110,4 +118,16 @@ func TestClustersExisting(t *testing.T) {
 	c.kubectl(t, "delete", "namespaces", "unlisted", "hello", "red", "--ignore-not-found")
 	equal(t, "the cluster after delete", everything(), before)
 	equal(t, "the cluster's own zone after delete", c.resolves(t, "www.theirs.test", "192.0.2.7"), true)
+
+	// With Argo CD broken, --force leaves a package whole, also after a plain delete has begun.
+	data := newPackage(t, "data", "-- manifests/all.yaml --\n"+deployment("db", shell("sleep 86400"), "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")+
+		"---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}\n")
+	create("--core-only", "-p", data).ok(t)
+	c.kubectl(t, "delete", "-n", "argocd", "statefulset/argocd-application-controller", "--cascade=foreground")
+	killed = remote.start(t, "delete", "--kube-context", context)
+	eventually(t, "the Application is being deleted", func() bool { return c.field(t, "argocd", "application/data", ".metadata.deletionTimestamp") != "" })
+	killed.signal(t, os.Kill)
+	contains(t, idp("delete", "--force").ok(t).stderr, "the resources of Application argocd/data stay")
+	equal(t, "the deletion of its volume", c.field(t, "data", "pvc/data", ".metadata.deletionTimestamp"), "")
+	equal(t, "the namespace of Argo CD", c.exists(t, "default", "namespace/argocd"), false)
 }

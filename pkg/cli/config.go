@@ -28,6 +28,11 @@ func configKeys() []string {
 		"tls-cert", "tls-key", "extra-ca", "registry-mirror"}
 }
 
+// kindOnlyKeys are passed over with --kube-context. They shape a kind cluster, or are safe only on one's own machine.
+func kindOnlyKeys() []string {
+	return []string{"name", "kube-version", "workers", "extra-ports", "kind-config", "registry-mirror", "dev-password"}
+}
+
 // readConfig sets the flags that the command line left alone from the file of flags.
 func (f *requestFlags) readConfig() (problems problem.List) {
 	name := configFile
@@ -57,6 +62,7 @@ func (f *requestFlags) readConfig() (problems problem.List) {
 			switch flag := key.Value; {
 			case !slices.Contains(configKeys(), flag):
 				problems.Errorf(doc.At(key), "%q is not a flag that this file can hold%s", flag, problem.Suggest(flag, configKeys()))
+			case f.request.Context != "" && slices.Contains(kindOnlyKeys(), flag):
 			case f.flags.Lookup(flag) != nil && (!typed[flag] || slices.Contains(additive, flag)):
 				problems.Add(f.setFrom(doc, flag, value))
 			}

@@ -25,11 +25,12 @@ func (b *builder) dns(p settings.Platform) {
 			continue
 		}
 		subdomains := `(.+\.)?`
-		switch {
-		case i > 0 && p.PathRouting && host == "localhost":
+		// What lies below a proxy's name is not ours, and on another's cluster nothing is that we do not need.
+		switch alone := p.PathRouting && (i > 0 || p.Guest.On); {
+		case alone && host == "localhost":
 			continue
-		case i > 0 && p.PathRouting:
-			subdomains = "" // What lies below a proxy's name is not ours.
+		case alone:
+			subdomains = ""
 		case host == "localhost":
 			subdomains = `.+\.`
 		}

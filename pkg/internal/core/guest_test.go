@@ -34,3 +34,11 @@ func TestAGuestClaimsOnlyWhatItIsOffered(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuestWithPathRoutingLeavesTheHostsSubdomainsAlone(t *testing.T) {
+	p := settings.Default()
+	p.Host, p.PathRouting, p.Guest = "corp.example", true, settings.Guest{On: true, DNS: true}
+	if rules := string(encode(t, objectsOf(t, DNS, p)...)); !strings.Contains(rules, `regex ^corp\.example\.$`) {
+		t.Error(rules)
+	}
+}

@@ -141,7 +141,7 @@ func (r *run) toKeep(ctx context.Context, family map[kube.Ref]*argo.Application,
 		}
 	}
 	for _, namespace := range namespaces.Items {
-		if r.Record.Platform.Guest.On && predates(&namespace, family) { // it may hold anything of the cluster's owner
+		if r.Record.Platform.Guest.On && predates(&namespace, family) {
 			needed[namespace.Name] = true
 		}
 		if ref := (kube.Ref{Kind: "Namespace", Name: namespace.Name}); needed[ref.Name] && trackedBy(&namespace, family) {
@@ -149,15 +149,6 @@ func (r *run) toKeep(ctx context.Context, family map[kube.Ref]*argo.Application,
 		}
 	}
 	return kept, nil
-}
-
-func predates(object metav1.Object, family map[kube.Ref]*argo.Application) bool {
-	for _, app := range family {
-		if !object.GetCreationTimestamp().Time.Before(app.CreationTimestamp.Time) {
-			return false
-		}
-	}
-	return true
 }
 
 func ownedBy(object metav1.Object, family map[kube.Ref]*argo.Application) bool {

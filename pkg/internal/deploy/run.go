@@ -83,5 +83,12 @@ func (r *run) steps(ctx context.Context) (err error) {
 	if err := r.removeObsolete(ctx); err != nil {
 		return err
 	}
-	return r.packages(ctx)
+	// Before, for what a run that failed has adopted.
+	if err := r.guardNamespaces(ctx); err != nil {
+		return err
+	}
+	if err := r.packages(ctx); err != nil {
+		return err
+	}
+	return r.guardNamespaces(ctx)
 }

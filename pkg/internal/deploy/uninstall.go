@@ -50,8 +50,10 @@ func (r *run) uninstallPackages(ctx context.Context, abandon bool) error {
 		return err
 	}
 	r.Record.Vacate()
-	if err := r.Store.WriteRecord(ctx, r.Record); err != nil || abandon {
+	if err := r.Store.WriteRecord(ctx, r.Record); err != nil {
 		return err
+	} else if abandon {
+		return r.unmark(ctx)
 	}
 	return r.removeObsolete(ctx)
 }
@@ -62,21 +64,22 @@ func (r *run) uninstallCore(ctx context.Context, say func(string)) error {
 	if err != nil {
 		return err
 	}
-	// With its controllers gone, Argo CD cannot delete the resources of Applications that the record does not list.
-	say("stopping Argo CD")
-	objects := r.Record.Objects()
-	if err := r.deleteAll(ctx, "Argo CD", only(objects, func(ref kube.Ref) bool { return ref.Namespace == core.NamespaceOf(core.ArgoCD) && ref.IsWorkload() })); err != nil {
-		return err
-	}
-	if err := r.releaseArgoObjects(ctx); err != nil {
-		return err
-	}
-	crds, err := core.CRDs()
+	objects, err := r.appliedCore(ctx)
 	if err != nil {
 		return err
 	}
-	for _, crd := range crds {
-		objects = append(objects, kube.RefOf(crd))
+	// With its controllers gone, Argo CD cannot delete the resources of Applications that the record does not list.
+	say("stopping Argo CD")
+	argoNamespace := core.NamespaceOf(core.ArgoCD)
+	if err := r.deleteAll(ctx, "Argo CD", only(objects, func(ref kube.Ref) bool { return ref.Namespace == argoNamespace && ref.IsWorkload() })); err != nil {
+		return err
+	}
+	others, err := r.releaseArgoObjects(ctx, slices.Contains(objects, kube.Ref{Kind: "Namespace", Name: argoNamespace}))
+	if err != nil {
+		return err
+	} else if others {
+		r.Reporter.Warn("Argo CD's CRDs stay, because the cluster has objects of theirs that are not the platform's")
+		objects = only(objects, func(ref kube.Ref) bool { return ref.Kind != "CustomResourceDefinition" })
 	}
 	objects = append(objects, kube.Ref{Kind: "ConfigMap", Namespace: dnsNamespace, Name: zonesDNSConfig})
 	users, err := r.Client.CoreV1().ConfigMaps(dnsNamespace).Get(ctx, userDNSConfig, metav1.GetOptions{})
@@ -100,25 +103,60 @@ func only(refs []kube.Ref, wanted func(kube.Ref) bool) []kube.Ref {
 	return slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool { return !wanted(ref) })
 }
 
-// releaseArgoObjects clears the finalizers that only Argo CD would.
-func (r *run) releaseArgoObjects(ctx context.Context) error {
+// appliedCore returns those of the core's objects that exist, and that a run has applied. The record
+// also lists what a killed run never came to, and someone else may have made that since.
+func (r *run) appliedCore(ctx context.Context) (applied []kube.Ref, err error) {
+	crds, err := core.CRDs()
+	if err != nil {
+		return nil, err
+	}
+	listed := slices.Clone(r.Record.Core)
+	for _, old := range r.Record.Obsolete {
+		if old.Name == record.CoreName {
+			listed = append(listed, old.Objects...)
+		}
+	}
+	for _, crd := range crds {
+		listed = append(listed, kube.RefOf(crd))
+	}
+	for _, ref := range listed {
+		object, err := r.Client.Get(ctx, ref)
+		if kube.Gone(err) {
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", ref, err)
+		}
+		if slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kube.FieldManager }) {
+			applied = append(applied, ref)
+		}
+	}
+	return applied, nil
+}
+
+// releaseArgoObjects clears the finalizers that only Argo CD would, in its namespace if that is ours.
+// It reports whether there are any other objects of Argo CD's kinds.
+func (r *run) releaseArgoObjects(ctx context.Context, ours bool) (others bool, err error) {
 	for _, resource := range []string{"applicationsets", "applications", "appprojects"} {
 		list, err := r.Client.Dynamic.Resource(argo.SchemeGroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{})
 		if kube.Gone(err) {
 			continue
 		} else if err != nil {
-			return fmt.Errorf("listing %s: %w", resource, err)
+			return false, fmt.Errorf("listing %s: %w", resource, err)
 		}
 		for _, object := range list.Items {
+			if !ours || object.GetNamespace() != core.NamespaceOf(core.ArgoCD) {
+				others = true
+				continue
+			}
 			if resource == "applications" {
 				r.Reporter.Warn("the resources of " + kube.RefOf(&object).String() + " stay in the cluster")
 			}
 			if _, err := r.patch(ctx, kube.RefOf(&object), fields{"metadata": fields{"finalizers": nil}}); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}
-	return nil
+	return others, nil
 }
 
 // deleteAll deletes objects, and waits until they and their pods are gone.

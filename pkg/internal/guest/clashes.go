@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
@@ -22,10 +19,9 @@ const anotherCluster = "remove it, or use another cluster"
 
 // checker collects what stands in a plan's way.
 type checker struct {
-	client      *kube.Client
-	problems    problem.List
-	err         error
-	deployments *appsv1.DeploymentList
+	client   *kube.Client
+	problems problem.List
+	err      error
 }
 
 // Clashes returns what a plan would take over, or cannot have, in a cluster with the given record.
@@ -35,15 +31,8 @@ func Clashes(ctx context.Context, client *kube.Client, p *plan.Plan, reference [
 		c.firstInstall(ctx)
 	}
 	c.objects(ctx, p, had)
-	for _, pkg := range p.Packages {
-		installed := slices.ContainsFunc(had.Packages, func(old record.Package) bool { return old.ID == pkg.ID }) || had.Removing(pkg.Name)
-		if pkg.Builtin && !installed {
-			c.software(ctx, pkg.ID, slices.Contains(reference, pkg.ID))
-		}
-		if len(pkg.Spec.DNS) > 0 && !p.Platform.Guest.DNS {
-			c.problems.Errorf(pkg.Spec.DNS[0].At, "%s needs a DNS zone, and this cluster's CoreDNS cannot be extended: leave the package out", pkg.Name)
-		}
-	}
+	c.software(ctx, p, reference, had)
+	c.zones(ctx, p)
 	return c.problems, c.err
 }
 
@@ -98,33 +87,6 @@ func (c *checker) firstInstall(ctx context.Context) {
 	}
 }
 
-// software looks for the cluster's own copy of what a built-in package runs. It goes by the
-// image's name: an installation can have any other, and CRDs outlive it.
-func (c *checker) software(ctx context.Context, builtin string, member bool) {
-	image := map[string]string{"argo-workflows": "workflow-controller", "crossplane": "crossplane", "external-secrets": "external-secrets",
-		"metacontroller": "metacontroller", "metrics-server": "metrics-server"}[builtin]
-	if image == "" || c.err != nil {
-		return
-	}
-	if c.deployments == nil {
-		if c.deployments, c.err = c.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{}); c.err != nil {
-			c.err = fmt.Errorf("listing Deployments: %w", c.err)
-			return
-		}
-	}
-	advice := "leave the package out"
-	if member {
-		advice = "add --without " + builtin
-	}
-	named := regexp.MustCompile(`(^|[/-])` + image + `([:@][^/]*)?$`)
-	for _, d := range c.deployments.Items {
-		if slices.ContainsFunc(d.Spec.Template.Spec.Containers, func(container corev1.Container) bool { return named.MatchString(container.Image) }) {
-			c.problems.Errorf(problem.Place{}, "the cluster has its own %s (Deployment %s/%s), which idpbuilder will not take over: %s", builtin, d.Namespace, d.Name, advice)
-			return
-		}
-	}
-}
-
 // objects looks for those that a run would write itself, and that the record does not list.
 func (c *checker) objects(ctx context.Context, p *plan.Plan, had record.Record) {
 	ours, next := map[kube.Ref]bool{}, record.Record{}
@@ -139,6 +101,26 @@ func (c *checker) objects(ctx context.Context, p *plan.Plan, had record.Record) 
 		}
 		if ours[ref] = true; c.find(ctx, ref) != nil {
 			c.problems.Errorf(problem.Place{}, "the cluster has %s, which idpbuilder did not make and will not take over: %s", ref, anotherCluster)
+		}
+	}
+}
+
+// zones looks for DNS zones that CoreDNS cannot be given. It would not start with one of them twice.
+func (c *checker) zones(ctx context.Context, p *plan.Plan) {
+	if c.err != nil || !slices.ContainsFunc(p.Packages, func(pkg *plan.Package) bool { return len(pkg.Spec.DNS) > 0 }) {
+		return
+	}
+	var dns clusterDNS
+	if dns, c.err = readCoreDNS(ctx, c.client); c.err != nil {
+		return
+	}
+	for _, pkg := range p.Packages {
+		for _, zone := range pkg.Spec.DNS {
+			if !p.Platform.Guest.DNS || dns.config == nil {
+				c.problems.Errorf(zone.At, "%s needs the zone %s, and this cluster's CoreDNS cannot be extended: leave the package out", pkg.Name, zone.Zone)
+			} else if serves(dns.config.Data["Corefile"], zone.Zone) {
+				c.problems.Errorf(zone.At, "%s needs the zone %s, which the cluster's own Corefile has: leave the package out", pkg.Name, zone.Zone)
+			}
 		}
 	}
 }

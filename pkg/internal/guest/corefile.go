@@ -32,6 +32,11 @@ func withoutImports(corefile string) string {
 	}), "")
 }
 
+// serves reports whether a Corefile names a zone on a line that opens a block.
+func serves(corefile, zone string) bool {
+	return regexp.MustCompile(`(?mi)^([^#\n]*[ \t,])?(dns://)?` + regexp.QuoteMeta(strings.TrimSuffix(zone, ".")) + `\.?(:53)?[ \t,][^#\n]*\{`).MatchString(corefile)
+}
+
 // clusterDomains returns the zones that a Corefile has Kubernetes answer.
 func clusterDomains(corefile string) (domains []string) {
 	for _, match := range regexp.MustCompile(`(?m)^[ \t]*kubernetes[ \t]+([^{#\n]*)`).FindAllStringSubmatch(corefile, -1) {

@@ -38,3 +38,12 @@ func TestClusterDomains(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestServes(t *testing.T) {
+	const corefile = ".:53 {\n  forward . 192.0.2.1\n}\na.test:53 {\n}\nB.test., dns://c.test { # d.test {\n}\nwww.e.test:53 {\n}\n"
+	for zone, want := range map[string]bool{"a.test": true, "b.test": true, "c.test": true, "d.test": false, "e.test": false, "test": false} {
+		if serves(corefile, zone) != want {
+			t.Errorf("%s: want %v", zone, want)
+		}
+	}
+}

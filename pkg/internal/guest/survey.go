@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
 )
@@ -24,11 +25,9 @@ func Survey(ctx context.Context, client kubernetes.Interface) (g settings.Guest,
 	if g.ServiceRange, err = serviceRange(ctx, client); err != nil {
 		return g, nil, fmt.Errorf("finding the cluster's Service range: %w", err)
 	}
-	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "ingress-ready=true", Limit: 1})
-	if err != nil {
-		return g, nil, fmt.Errorf("listing the cluster's nodes: %w", err)
+	if g.IngressNode, err = hasIngressNode(ctx, client); err != nil {
+		return g, nil, err
 	}
-	g.IngressNode = len(nodes.Items) > 0
 
 	dns, err := readCoreDNS(ctx, client)
 	if err != nil {
@@ -52,6 +51,39 @@ func Survey(ctx context.Context, client kubernetes.Interface) (g settings.Guest,
 		problems.Warnf(problem.Place{}, "the cluster has no default StorageClass: mark one, or give PersistentVolumeClaim gitea-shared-storage a storageClassName with --patch")
 	}
 	return g, problems, nil
+}
+
+// Name returns a name for a platform on the cluster that no other cluster's has.
+func Name(ctx context.Context, client kubernetes.Interface) (string, error) {
+	system, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	if err != nil {
+		return "", fmt.Errorf("reading the namespace kube-system: %w", err)
+	}
+	return fmt.Sprintf("cluster-%.8s", system.UID), nil
+}
+
+// hasIngressNode reports whether a node is labelled for an ingress, and no other controller has its ports.
+func hasIngressNode(ctx context.Context, client kubernetes.Interface) (bool, error) {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "ingress-ready=true"})
+	if err != nil {
+		return false, fmt.Errorf("listing the cluster's nodes: %w", err)
+	}
+	for _, node := range nodes.Items {
+		pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node.Name})
+		if err != nil {
+			return false, fmt.Errorf("listing the pods of the node %s: %w", node.Name, err)
+		}
+		if !slices.ContainsFunc(pods.Items, holdsWebPort) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func holdsWebPort(pod corev1.Pod) bool {
+	return pod.Namespace != core.NamespaceOf(core.Ingress) && slices.ContainsFunc(pod.Spec.Containers, func(container corev1.Container) bool {
+		return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort == 80 || port.HostPort == 443 })
+	})
 }
 
 func serviceRange(ctx context.Context, client kubernetes.Interface) (string, error) {

@@ -75,3 +75,14 @@ func TestTheServiceRangeOfAnOlderClusterComesFromADryRun(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestALabelledNodeIsUsedUnlessAnotherControllerHasItsPorts(t *testing.T) {
+	for namespace, want := range map[string]bool{"ingress-nginx": true, "traefik": false} {
+		client := fake.NewClientset(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "edge", Labels: map[string]string{"ingress-ready": "true"}}},
+			&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "controller"},
+				Spec: corev1.PodSpec{NodeName: "edge", Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{HostPort: 443}}}}}})
+		if got, err := hasIngressNode(t.Context(), client); got != want || err != nil {
+			t.Errorf("with the port held in %s: got %v, %v", namespace, got, err)
+		}
+	}
+}

@@ -70,6 +70,15 @@ type Package struct {
 	problems problem.List
 }
 
+// Destinations returns the namespaces that its Applications and ApplicationSets name as theirs.
+func (p *Package) Destinations() (namespaces []string) {
+	for _, app := range p.Applications {
+		namespaces = append(namespaces, yamldoc.String(app.Node, "spec", "destination", "namespace")+
+			yamldoc.String(app.Node, "spec", "template", "spec", "destination", "namespace"))
+	}
+	return namespaces
+}
+
 // Application is an Argo CD Application or ApplicationSet.
 type Application struct {
 	yamldoc.Document

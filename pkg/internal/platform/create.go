@@ -72,6 +72,8 @@ type builder struct {
 	state   *record.State
 	desired Settings
 	plan    *plan.Plan
+	// surveyed is what a cluster that is not ours lacks.
+	surveyed problem.List
 	// config is set when the cluster is to be made.
 	config *cluster.Config
 	// restoration is set once cached images are being given to the nodes.
@@ -160,8 +162,8 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 	}
 	if b.client == nil {
 		err = b.preflight(ctx)
-	} else if base.Platform.Guest.On {
-		err = b.checkGuest(ctx, base)
+	} else if b.Context != "" {
+		err = b.checkContext(ctx, base)
 	}
 	if err != nil {
 		return err

@@ -54,9 +54,6 @@ func noPlatform(context string) error {
 
 // inspectContext is inspect for a cluster that is reached through the kubeconfig, with no container engine.
 func (b *builder) inspectContext(ctx context.Context, say func(string)) (base Settings, err error) {
-	if b.Recreate {
-		b.in.problems.Errorf(contextFlag(), "idpbuilder cannot make that cluster anew: in place of --recreate, run `idpbuilder delete --kube-context %s` first", b.Context)
-	}
 	if b.client = b.warm.client; b.client == nil {
 		if b.client, err = contextClient(b.Context); err != nil {
 			return base, err
@@ -71,17 +68,26 @@ func (b *builder) inspectContext(ctx context.Context, say func(string)) (base Se
 	if b.state.Format == 0 && b.Existing {
 		return base, noPlatform(b.Context)
 	}
+	if b.state.Format == 0 {
+		if base.Platform.Name, err = guest.Name(ctx, b.client); err != nil {
+			return base, err
+		}
+	}
 	if b.warm.client == nil && (b.state.Format == 0 || base.Platform.Guest.On) {
-		var problems problem.List
-		base.Platform.Guest, problems, err = guest.Survey(ctx, b.client)
-		b.in.problems.Add(problems)
+		base.Platform.Guest, b.surveyed, err = guest.Survey(ctx, b.client)
 	}
 	return base, err
 }
 
-// checkGuest refuses what a cluster that is not ours cannot take, or would lose.
-func (b *builder) checkGuest(ctx context.Context, base Settings) error {
-	if !reflect.DeepEqual(b.desired.Node, base.Node) {
+// checkContext refuses what cannot be done through a context, and what a cluster that is not ours would lose.
+func (b *builder) checkContext(ctx context.Context, base Settings) error {
+	if b.Recreate {
+		b.in.problems.Errorf(contextFlag(), "idpbuilder cannot make that cluster anew: in place of --recreate, run `idpbuilder delete --kube-context %s` first", b.Context)
+	}
+	if !base.Platform.Guest.On {
+		return nil
+	}
+	if b.in.problems.Add(b.surveyed); !reflect.DeepEqual(b.desired.Node, base.Node) {
 		b.in.problems.Errorf(contextFlag(), "idpbuilder did not make that cluster's nodes: leave out the flags that shape them, "+
 			"such as --workers, --kube-version, --kind-config and --extra-ports")
 	}
@@ -114,8 +120,10 @@ func (r Removal) Execute(ctx context.Context) (bool, error) {
 	}
 	store := record.NewStore(client)
 	found, err := store.ReadRecord(ctx)
-	if err != nil || found.Format == 0 {
+	if err != nil {
 		return false, err
+	} else if found.Format == 0 {
+		return false, store.Discard(ctx)
 	} else if !found.Platform.Guest.On {
 		return false, problem.New("idpbuilder made the whole cluster of the context %s: delete it with `idpbuilder delete %s`", r.Context, found.Platform.Name)
 	}

@@ -42,10 +42,7 @@ func packageOwner(pkg *plan.Package) string { return "package " + pkg.ID }
 
 func destinations(packages []*plan.Package) (namespaces []string) {
 	for _, pkg := range packages {
-		for _, app := range pkg.Applications {
-			namespaces = append(namespaces, yamldoc.String(app.Node, "spec", "destination", "namespace"),
-				yamldoc.String(app.Node, "spec", "template", "spec", "destination", "namespace"))
-		}
+		namespaces = append(namespaces, pkg.Destinations()...)
 	}
 	return namespaces
 }

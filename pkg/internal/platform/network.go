@@ -104,6 +104,7 @@ func (b *builder) recallTrust(ctx context.Context) (err error) {
 // settleNetwork brings the flags and the proxy's variables into the credentials.
 func (b *builder) settleNetwork(ctx context.Context) error {
 	c := &b.state.Credentials
+	trusted := c.Network.ExtraCA
 	before, err := json.Marshal(c.Network)
 	if err != nil {
 		return err
@@ -119,10 +120,10 @@ func (b *builder) settleNetwork(ctx context.Context) error {
 	}
 	after, err := json.Marshal(c.Network)
 	b.networkChanged = string(before) != string(after)
-	if b.Context != "" && len(b.Network.Mirrors) > 0 {
+	if b.Context != "" && b.Network.Mirrors != nil {
 		b.in.problems.Errorf(contextFlag(), "--registry-mirror is a setting of the nodes, which a context does not reach: leave it out")
-	} else if b.Context != "" && b.networkChanged && !b.desired.Platform.Guest.On {
-		b.in.problems.Errorf(contextFlag(), "a change of the proxy, the mirrors or --extra-ca must reach the nodes too: make it with --name %s, on their machine", b.desired.Platform.Name)
+	} else if b.Context != "" && c.Network.ExtraCA != trusted && !b.desired.Platform.Guest.On {
+		b.in.problems.Errorf(contextFlag(), "a change of --extra-ca must reach the nodes too: make it with --name %s, on their machine", b.desired.Platform.Name)
 	}
 
 	at := problem.Place{File: "--tls-cert"}
@@ -140,13 +141,20 @@ func (b *builder) settleNetwork(ctx context.Context) error {
 
 func (b *builder) settleProxy(ctx context.Context, n *settings.Network) error {
 	old := n.Proxy
-	proxy, problems := settings.ReadProxy(old, os.LookupEnv)
+	// A cluster that several people reach must not take the proxy of each one's machine.
+	lookup, fixed := os.LookupEnv, b.Context != "" && b.state.Format > 0 && (!b.Upgrade || !b.desired.Platform.Guest.On)
+	if fixed {
+		lookup = func(string) (string, bool) { return "", false }
+	}
+	proxy, problems := settings.ReadProxy(old, lookup)
 	b.in.problems.Add(problems)
 	if n.Proxy = proxy; !proxy.On() {
 		return nil
 	}
-	if current, _ := settings.ReadProxy(nil, os.LookupEnv); current == nil {
+	if current, _ := settings.ReadProxy(nil, os.LookupEnv); current == nil && !fixed {
 		b.Reporter.Note("the cluster keeps the proxy of an earlier run: set HTTPS_PROXY and HTTP_PROXY to nothing to drop it")
+	} else if b.Context != "" && !fixed {
+		b.Reporter.Note("Argo CD and Crossplane will use this machine's proxy: to drop it, set HTTPS_PROXY and HTTP_PROXY to nothing and add --upgrade")
 	}
 	var ranges []string
 	if old != nil { // They cannot change.

@@ -19,6 +19,9 @@ import (
 // Format is the newest format that this binary reads, and the one that it writes.
 const Format = 1
 
+// CoreName is the name of what the core no longer has, among the obsolete.
+const CoreName = "core"
+
 // Record is the index of a platform. It holds no secret.
 type Record struct {
 	Format int `json:"format"`
@@ -115,7 +118,7 @@ func (r *Record) retire(volumes bool) {
 // Adopt replaces what the record lists by what a plan has. What is left over becomes obsolete.
 func (r *Record) Adopt(p *plan.Plan, volumes bool) {
 	r.retire(volumes)
-	r.Obsolete = append(r.Obsolete, Obsolete{Name: "core", Owns: Owns{Objects: r.Core}})
+	r.Obsolete = append(r.Obsolete, Obsolete{Name: CoreName, Owns: Owns{Objects: r.Core}})
 
 	r.Platform, r.Selection, r.Core, r.Packages = p.Platform, p.Selection, inventory(p), packagesOf(p)
 	objects, repositories := map[kube.Ref]bool{}, map[string]bool{}

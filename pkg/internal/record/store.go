@@ -165,6 +165,19 @@ func (s *Store) WriteRecord(ctx context.Context, record Record) error {
 	return nil
 }
 
+// Discard deletes what a run has left that was killed before it wrote the first record.
+func (s *Store) Discard(ctx context.Context) error {
+	namespaces := s.client.CoreV1().Namespaces()
+	namespace, err := namespaces.Get(ctx, Namespace, metav1.GetOptions{})
+	if err == nil && Made(namespace) {
+		err = namespaces.Delete(ctx, Namespace, metav1.DeleteOptions{})
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("deleting the namespace %s: %w", Namespace, err)
+	}
+	return nil
+}
+
 // UpdateSecret changes, or makes, one of the store's own Secrets, and returns its data.
 func (s *Store) UpdateSecret(ctx context.Context, name string, change func(data map[string][]byte)) (map[string][]byte, error) {
 	secret, err := s.blobs.secrets.Get(ctx, name, metav1.GetOptions{})
