@@ -26,6 +26,17 @@ func (c *cluster) testDev(t *testing.T) {
 	write(t, dir, "-- manifests/a.yaml --\n"+configMap("a", "saved"))
 	arrives("a", "saved")
 
+	// What dev keeps from one save to the next must survive a commit by someone else, and a new Gitea pod.
+	stray := c.url("gitea") + "/api/v1/repos/giteaAdmin/idpbuilder-" + c.name + "-loop-manifests/contents/stray.txt"
+	token := "token " + c.secret(t, "gitea").Token
+	fetch(c.web(t), "POST", stray, `{"content": "aGk="}`, "Authorization", token, "Content-Type", "application/json").ok(t)
+	write(t, dir, "-- manifests/a.yaml --\n"+configMap("a", "overwritten"))
+	arrives("a", "overwritten")
+	equal(t, "the status of the other commit's file", fetch(c.web(t), "GET", stray, "", "Authorization", token).status, 404)
+	c.kubectl(t, "delete", "pods", "-n", "gitea", "-l", "app=gitea")
+	write(t, dir, "-- manifests/a.yaml --\n"+configMap("a", "saved"))
+	arrives("a", "saved")
+
 	write(t, dir, "-- manifests/a.yaml --\nkind: ConfigMap\napiVersion: v1\nmetadata: {name: [\n")
 	contains(t, dev.await(t, "Nothing was changed"), "a.yaml:")
 	equal(t, "the value after a broken save", c.field(t, "loop", "configmap/a", ".data.value"), "saved")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
 )
 
@@ -90,6 +91,8 @@ func (o *createOptions) watch(command *cobra.Command, request platform.Request) 
 	}
 	defer watcher.Close()
 	o.run.Session, o.run.Watcher = &platform.Session{}, watcher
+	o.run.Connection = &deploy.Connection{}
+	defer o.run.Connection.Close()
 	result, err := o.once(command, request)
 	if result.Outcome == "invalid" || len(result.Applications) == 0 && err != nil || ctx.Err() != nil {
 		return err

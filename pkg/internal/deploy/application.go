@@ -45,6 +45,10 @@ func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
 		}
 		return status{}, nil
 	}
+	if app.Status.Sync.Status == "" && len(faults) == 0 { // Argo CD compares a new one unasked, and a refresh would only repeat that
+		t.refreshes = max(t.refreshes, 1)
+		return t.meanwhile("waiting for Argo CD to compare it with its source"), nil
+	}
 	if !fresh || refreshing {
 		var err error
 		if !refreshing && t.refreshDue() {

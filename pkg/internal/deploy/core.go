@@ -28,10 +28,13 @@ func (r *run) core(ctx context.Context) error {
 		group.Go(func() error {
 			return progress.Step(r.Reporter, component, func(say func(string)) error {
 				workloads, err := r.applyComponent(ctx, component)
-				if err != nil {
-					return err
+				if err == nil {
+					err = r.awaitWorkloads(ctx, component, workloads, component == core.DNS, say)
 				}
-				return r.awaitWorkloads(ctx, component, workloads, component == core.DNS, say)
+				if err == nil && component == core.Gitea {
+					err = r.gitea.login(ctx)
+				}
+				return err
 			})
 		})
 	}

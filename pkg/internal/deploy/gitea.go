@@ -24,6 +24,8 @@ const (
 
 // giteaSession reaches Gitea through the API server, so it needs neither DNS nor the ingress.
 type giteaSession struct {
+	// life bounds its forwarded ports.
+	life    context.Context
 	cluster *kube.Client
 	slots   *semaphore.Weighted
 
@@ -31,8 +33,8 @@ type giteaSession struct {
 	client *gitea.Client
 }
 
-func newGiteaSession(r *run) *giteaSession {
-	return &giteaSession{cluster: r.Client, slots: semaphore.NewWeighted(giteaRequests)}
+func newGiteaSession(life context.Context, cluster *kube.Client) *giteaSession {
+	return &giteaSession{life: life, cluster: cluster, slots: semaphore.NewWeighted(giteaRequests)}
 }
 
 // with calls do, and again over a new connection if it fails: a forwarded port ends at its first fault.
@@ -52,6 +54,11 @@ func (s *giteaSession) with(ctx context.Context, do func(*gitea.Client) error) e
 	})
 }
 
+// login makes sure of a connection, and of the token that scripts read from Gitea's Secret.
+func (s *giteaSession) login(ctx context.Context) error {
+	return s.with(ctx, func(*gitea.Client) error { return nil })
+}
+
 // connect returns the session's client, or a new one if that is the broken one.
 // A new one logs in, and leaves a working token in Gitea's Secret.
 func (s *giteaSession) connect(ctx context.Context, broken *gitea.Client) (*gitea.Client, error) {
@@ -64,7 +71,7 @@ func (s *giteaSession) connect(ctx context.Context, broken *gitea.Client) (*gite
 	if err != nil {
 		return nil, err
 	}
-	address, err := s.cluster.Forward(ctx, giteaNamespace, "my-gitea-http", 3000)
+	address, err := s.cluster.Forward(s.life, giteaNamespace, "my-gitea-http", 3000)
 	if err != nil {
 		return nil, err
 	}

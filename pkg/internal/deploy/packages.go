@@ -58,10 +58,6 @@ func (r *run) packages(ctx context.Context) error {
 	if err := r.secrets(ctx); err != nil {
 		return err
 	}
-	// Scripts read Gitea's token even where no package has needed it.
-	if err := r.gitea.with(ctx, func(*gitea.Client) error { return nil }); err != nil {
-		return err
-	}
 	if err := r.accounts(ctx); err != nil {
 		return err
 	}

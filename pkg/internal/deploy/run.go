@@ -32,6 +32,8 @@ type Job struct {
 	CoreIsCurrent bool
 	// Restarted says that this run has started a node that was stopped.
 	Restarted bool
+	// Connection, when set, is left open by a run that succeeds.
+	Connection *Connection
 }
 
 type run struct {
@@ -52,10 +54,16 @@ func Run(ctx context.Context, job Job) ([]Application, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	r := &run{Job: job}
-	r.gitea, r.dns = newGiteaSession(r), &dnsBinder{run: r}
+	if r.Connection == nil {
+		r.Connection = &Connection{}
+		defer r.Connection.Close()
+	}
+	defer r.Connection.hold(ctx, r.Client)()
+	r.gitea, r.dns = r.Connection.gitea, &dnsBinder{run: r}
 	err := r.steps(ctx)
 	if err != nil {
 		err = r.explain(ctx, err)
+		r.Connection.Close()
 	}
 	states := []Application{}
 	for _, t := range r.trackers {
@@ -65,7 +73,7 @@ func Run(ctx context.Context, job Job) ([]Application, error) {
 }
 
 func (r *run) steps(ctx context.Context) (err error) {
-	if r.observer, err = observe.Start(ctx, r.Client); err != nil {
+	if r.observer, err = r.Connection.observe(); err != nil {
 		return err
 	}
 	r.monitor = newMonitor(r.observer, r.Grace)
@@ -77,7 +85,7 @@ func (r *run) steps(ctx context.Context) (err error) {
 	if err := r.core(ctx); err != nil {
 		return err
 	}
-	if err := r.observer.FollowArgoCD(ctx); err != nil {
+	if err := r.Connection.followArgoCD(); err != nil {
 		return err
 	}
 	if err := r.removeObsolete(ctx); err != nil {

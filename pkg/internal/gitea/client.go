@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 
 	sdk "code.gitea.io/sdk/gitea"
 )
@@ -17,6 +18,8 @@ type Client struct {
 	URL   string
 	User  string
 	Token string
+	// clones holds a *clone for each repository and branch that was published.
+	clones sync.Map
 }
 
 func (c *Client) api(ctx context.Context, options ...sdk.ClientOption) (*sdk.Client, error) {

@@ -23,48 +23,78 @@ import (
 // Publish makes a branch of a public repository hold exactly the files, and returns its commit.
 // It adds a commit only if they differ from what is there.
 func (c *Client) Publish(ctx context.Context, name, branch string, files filetree.Tree) (string, error) {
-	store := memory.NewStorage()
-	remote := git.NewRemote(store, &config.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{c.URL + "/" + c.User + "/" + name + ".git"}})
-	auth := &http.BasicAuth{Username: c.User, Password: c.Token}
-	head := plumbing.NewBranchReferenceName(branch)
-	specs := []config.RefSpec{config.RefSpec(head + ":" + head)}
-
-	commit := &object.Commit{Message: "Publish from idpbuilder\n", Author: object.Signature{Name: "idpbuilder", Email: "idpbuilder@localhost", When: time.Now()}}
-	commit.Committer = commit.Author
-	var previous plumbing.Hash
-	switch err := remote.FetchContext(ctx, &git.FetchOptions{RefSpecs: specs, Depth: 1, Tags: git.NoTags, Auth: auth}); {
+	// What this client last published spares it a fetch. If the branch has moved since, the push is refused.
+	kept, _ := c.clones.LoadAndDelete(name + " " + branch)
+	if local, ok := kept.(*clone); ok {
+		if commit, _, err := local.commit(files); err == nil && local.push(ctx) == nil {
+			c.clones.Store(name+" "+branch, local)
+			return commit.String(), nil
+		}
+	}
+	local := &clone{store: memory.NewStorage(), head: plumbing.NewBranchReferenceName(branch), auth: &http.BasicAuth{Username: c.User, Password: c.Token}}
+	local.remote = git.NewRemote(local.store, &config.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{c.URL + "/" + c.User + "/" + name + ".git"}})
+	switch err := local.fetch(ctx); {
 	case errors.Is(err, transport.ErrRepositoryNotFound):
 		if err := c.create(ctx, name, branch); err != nil {
 			return "", fmt.Errorf("making the repository %s: %w", name, err)
 		}
-	case errors.Is(err, transport.ErrEmptyRemoteRepository) || errors.Is(err, git.NoMatchingRefSpecError{}):
-	case err != nil:
+	case err != nil && !errors.Is(err, transport.ErrEmptyRemoteRepository) && !errors.Is(err, git.NoMatchingRefSpecError{}):
 		return "", fmt.Errorf("fetching the repository %s: %w", name, err)
-	default:
-		parent, err := commitAt(store, head)
-		if err != nil {
-			return "", fmt.Errorf("reading the repository %s: %w", name, err)
-		}
-		commit.ParentHashes, previous = []plumbing.Hash{parent.Hash}, parent.TreeHash
 	}
-
-	var err error
-	if commit.TreeHash, err = writeTree(store, files); err != nil {
-		return "", err
-	} else if commit.TreeHash == previous {
-		return commit.ParentHashes[0].String(), nil
-	}
-	hash, err := writeObject(store, commit.Encode)
-	if err == nil {
-		err = store.SetReference(plumbing.NewHashReference(head, hash))
-	}
-	if err == nil {
-		err = remote.PushContext(ctx, &git.PushOptions{RefSpecs: specs, Auth: auth})
+	commit, changed, err := local.commit(files)
+	if err == nil && changed {
+		err = local.push(ctx)
 	}
 	if err != nil {
 		return "", fmt.Errorf("pushing to the repository %s: %w", name, err)
 	}
-	return hash.String(), nil
+	c.clones.Store(name+" "+branch, local)
+	return commit.String(), nil
+}
+
+// clone is the end of one branch, in memory.
+type clone struct {
+	store  *memory.Storage
+	remote *git.Remote
+	head   plumbing.ReferenceName
+	auth   transport.AuthMethod
+}
+
+func (c *clone) specs() []config.RefSpec {
+	return []config.RefSpec{config.RefSpec(c.head + ":" + c.head)}
+}
+
+func (c *clone) fetch(ctx context.Context) error {
+	return c.remote.FetchContext(ctx, &git.FetchOptions{RefSpecs: c.specs(), Depth: 1, Tags: git.NoTags, Auth: c.auth})
+}
+
+func (c *clone) push(ctx context.Context) error {
+	if err := c.remote.PushContext(ctx, &git.PushOptions{RefSpecs: c.specs(), Auth: c.auth}); !errors.Is(err, git.NoErrAlreadyUpToDate) {
+		return err
+	}
+	return nil
+}
+
+// commit returns the branch's commit, which is a new one unless it already held the files.
+func (c *clone) commit(files filetree.Tree) (hash plumbing.Hash, changed bool, err error) {
+	commit := &object.Commit{Message: "Publish from idpbuilder\n", Author: object.Signature{Name: "idpbuilder", Email: "idpbuilder@localhost", When: time.Now()}}
+	commit.Committer = commit.Author
+	if commit.TreeHash, err = writeTree(c.store, files); err != nil {
+		return hash, false, err
+	}
+	switch parent, err := commitAt(c.store, c.head); {
+	case errors.Is(err, plumbing.ErrReferenceNotFound):
+	case err != nil:
+		return hash, false, err
+	case parent.TreeHash == commit.TreeHash:
+		return parent.Hash, false, nil
+	default:
+		commit.ParentHashes = []plumbing.Hash{parent.Hash}
+	}
+	if hash, err = writeObject(c.store, commit.Encode); err != nil {
+		return hash, false, err
+	}
+	return hash, true, c.store.SetReference(plumbing.NewHashReference(c.head, hash))
 }
 
 func commitAt(store *memory.Storage, name plumbing.ReferenceName) (*object.Commit, error) {

@@ -30,6 +30,8 @@ type Run struct {
 	Existing bool
 	// Session, when set, lets a series of runs skip what the one before has settled.
 	Session *Session
+	// Connection, when set, keeps the watches of such a series open.
+	Connection *deploy.Connection
 	// Watcher, when set, is given the local directories of the packages.
 	Watcher *Watcher
 	// Volumes deletes the volumes of what is removed.
@@ -110,7 +112,7 @@ func (r Run) execute(ctx context.Context, turn *turn) (*Result, error) {
 	defer saved()
 	session := Session{b.engine, b.client, b.desired.Platform, coreDigest(b.plan)}
 	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
-		Credentials: b.state.Credentials, Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait,
+		Credentials: b.state.Credentials, Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait, Connection: r.Connection,
 		Restarted: b.found == cluster.Stopped && b.config == nil, CoreIsCurrent: session == b.warm})
 	if err == nil && session != b.warm {
 		b.probe(ctx)
