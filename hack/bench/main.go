@@ -89,7 +89,7 @@ func run(o options) error {
 	defer func() { _ = os.RemoveAll(dir) }()
 	b := &bench{options: o, dir: dir}
 	err = b.measure(ctx)
-	fmt.Print(b.results.markdown(o))
+	fmt.Print(b.markdown(o))
 	return err
 }
 

@@ -105,22 +105,36 @@ func (r Run) execute(ctx context.Context, turn *turn) (*Result, error) {
 	if err := progress.Step(r.Reporter, "cluster", func(say func(string)) error { return b.cluster(ctx, say) }); err != nil {
 		return b.Result, err
 	}
-	saved, err := b.keepImages(ctx)
-	if err != nil {
-		return b.Result, err
+	// Nothing that is deployed needs these at once, and they would be a good part of a run that changes nothing.
+	chores, deploying := errgroup.WithContext(ctx)
+	if b.engine != nil && b.warm.platform != b.desired.Platform {
+		chores.Go(func() error { return b.engine.ExportKubeconfig(ctx, b.Name) })
+		chores.Go(func() error { return b.engine.TrustRegistry(ctx, b.desired.Platform, b.state.Credentials.CACert) })
 	}
-	defer saved()
 	session := Session{b.engine, b.client, b.desired.Platform, coreDigest(b.plan)}
-	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
-		Credentials: b.state.Credentials, Reporter: r.Reporter, Began: began, Grace: r.Grace, NoWait: r.NoWait, Connection: r.Connection,
-		Restarted: b.found == cluster.Stopped && b.config == nil, CoreIsCurrent: session == b.warm})
-	if err == nil && session != b.warm {
-		b.probe(ctx)
+	err := b.deploy(deploying, began, session == b.warm)
+	if failure := chores.Wait(); failure != nil && (err == nil || ctx.Err() == nil) {
+		err = failure
 	}
 	if err == nil && r.Session != nil {
 		*r.Session = session
 	}
 	return b.Result, err
+}
+
+func (b *builder) deploy(ctx context.Context, began time.Time, coreIsCurrent bool) error {
+	saved, err := b.keepImages(ctx)
+	if err != nil {
+		return err
+	}
+	defer saved()
+	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
+		Credentials: b.state.Credentials, Reporter: b.Reporter, Began: began, Grace: b.Grace, NoWait: b.NoWait, Connection: b.Connection,
+		Restarted: b.found == cluster.Stopped && b.config == nil, CoreIsCurrent: coreIsCurrent})
+	if err == nil && !coreIsCurrent {
+		b.probe(ctx)
+	}
+	return err
 }
 
 // prepare reads the request and the cluster, plans, and checks all that can be checked.
@@ -185,56 +199,6 @@ func (b *builder) prepare(ctx context.Context, say func(string)) (err error) {
 		b.Reach = p.Port
 	}
 	return nil
-}
-
-func (b *builder) preflight(ctx context.Context) (err error) {
-	b.config, err = cluster.Configure(b.desired.Platform, b.desired.Node)
-	if err == nil && b.engine != nil {
-		err = b.engine.Preflight(ctx, b.config, b.found != cluster.Absent)
-	}
-	if problems, ok := errors.AsType[problem.List](err); ok {
-		b.in.problems.Add(problems)
-		return nil
-	}
-	return err
-}
-
-// cluster makes the cluster if there is none, and writes the plan to its record.
-func (b *builder) cluster(ctx context.Context, say func(string)) error {
-	if b.config != nil {
-		if b.found != cluster.Absent {
-			say("deleting the old cluster")
-			salvageImages(ctx, b.engine, b.Name, b.found, b.Reporter)
-			if err := b.engine.Delete(ctx, b.Name); err != nil {
-				return err
-			}
-		}
-		if err := b.engine.CreateWith(ctx, b.config, say, func() error { return b.prepareNodes(ctx) }); err != nil {
-			return err
-		}
-		var err error
-		if b.client, err = clientOf(ctx, b.engine, b.Name); err != nil {
-			return err
-		}
-		if err := b.turn.lease(ctx, b.client, say); err != nil {
-			return err
-		}
-		b.store, b.Running = record.NewStore(b.client), true
-		b.state.Node = record.Fingerprint(b.desired.Node)
-	} else if err := b.prepareNodes(ctx); err != nil {
-		return err
-	}
-	b.state.Binary, b.state.Components = b.Binary, core.Versions()
-	b.state.Sources, b.state.Stored = b.plan.Sources, b.plan.Overrides
-	b.state.Adopt(b.plan, b.Volumes)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return b.store.Write(ctx, b.state) })
-	group.Go(func() error { return b.provideVolumes(ctx) })
-	if b.engine != nil && b.warm.platform != b.desired.Platform {
-		group.Go(func() error { return b.engine.ExportKubeconfig(ctx, b.Name) })
-		group.Go(func() error { return b.engine.TrustRegistry(ctx, b.desired.Platform, b.state.Credentials.CACert) })
-	}
-	return group.Wait()
 }
 
 func linksOf(p *plan.Plan) []Link {
