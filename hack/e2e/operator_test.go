@@ -38,6 +38,7 @@ func TestPackagesOperator(t *testing.T) {
 	}{
 		{"WithoutItsImage", c.testWithoutImage},
 		{"InTheCluster", c.testInCluster},
+		{"OwnAccount", c.testOwnAccount},
 		{"Spared", c.testSpared},
 		{"Admission", c.testAdmission},
 		{"OnTheHost", c.testOnHost},
@@ -125,11 +126,33 @@ func (c operatorCluster) testWithoutImage(t *testing.T) {
 func (c operatorCluster) testInCluster(t *testing.T) {
 	run(t, c.make("deploy")).ok(t)
 	equal(t, "the Pod Security level", c.field(t, "default", "namespace/"+operatorName, `.metadata.labels.pod-security\.kubernetes\.io/enforce`), "restricted")
-	for _, action := range []string{"get secrets", "delete nodes", "create pods"} {
-		args := append([]string{"kubectl", "auth", "can-i", "-A", "--as=system:serviceaccount:" + operatorName + ":" + operatorName}, strings.Fields(action)...)
-		equal(t, "the right to "+action, strings.TrimSpace(c.onNode(t, "", args...).stdout), "no")
-	}
 	c.checkModes(t)
+}
+
+func (c operatorCluster) testOwnAccount(t *testing.T) {
+	as := func(args ...string) result {
+		return c.onNode(t, "", append([]string{"kubectl", "--as=system:serviceaccount:" + operatorName + ":" + operatorName}, args...)...)
+	}
+	for _, action := range []string{"get secrets", "delete nodes", "create pods"} {
+		equal(t, "the right to "+action, strings.TrimSpace(as(strings.Fields("auth can-i -A "+action)...).stdout), "no")
+	}
+	ns := c.namespace(t)
+	c.applyIn(t, ns, sleepingPod("web", ""))
+	patch := func(text string) result { return as("patch", "--dry-run=server", "-n", ns, "pod/web", "-p", text) }
+	patch(`{"metadata": {"annotations": {"nodefpol.k8space.io/violates": "x"}}}`).ok(t)
+	for _, text := range []string{
+		`{"spec": {"containers": [{"name": "main", "image": "other"}]}}`,
+		`{"metadata": {"labels": {"a": "b"}}}`,
+		`{"metadata": {"annotations": {"a": "b"}}}`,
+		`{"metadata": {"annotations": null}}`,
+		`{"metadata": {"finalizers": ["a.example/b"]}}`,
+		`{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Secret", "name": "a", "uid": "b"}]}}`,
+	} {
+		contains(t, patch(text).exits(t, 1).stderr, "only its own annotation")
+	}
+	for namespace, name := range map[string]string{"kube-system": "coredns", operatorName: operatorName} {
+		contains(t, as("delete", "--dry-run=server", "-n", namespace, "deployment/"+name).exits(t, 1).stderr, "delete nothing in a system namespace")
+	}
 }
 
 func (c operatorCluster) checkModes(t *testing.T) {
@@ -185,6 +208,7 @@ func (c operatorCluster) testSpared(t *testing.T) {
 	}
 
 	// It goes as soon as Argo CD's mark does.
+	c.create(t, "--set", operatorName+".trackingLabels=[app.kubernetes.io/instance]")
 	ns := c.namespace(t)
 	c.applyIn(t, ns, strings.Replace(deployment("web", shell("sleep 3600"), ""), "{name: web}", "{name: web, labels: {app.kubernetes.io/instance: shop}}", 1), noDefaults("Delete"))
 	c.awaitStatus(t, ns, "violations[*].reason", "ManagedByArgoCD")

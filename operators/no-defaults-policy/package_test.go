@@ -60,12 +60,13 @@ func TestTheCRDHasTheFieldsOfTheTypes(t *testing.T) {
 func TestThePlatformsNamespacesAreSystemNamespaces(t *testing.T) {
 	listed := strings.Fields(string(regexp.MustCompile(`(?m)^[a-z].*$`).Find(read(t, templates+"_helpers.tpl"))))
 	applications, _ := filepath.Glob("../../ref-implementation/*/application*.yaml")
+	custom, _ := filepath.Glob("../../custom-packages/*/*.yaml")
 	core, _ := filepath.Glob("../../pkg/internal/core/manifests/*.yaml")
-	if len(applications) == 0 || len(core) == 0 {
+	if len(applications) == 0 || len(custom) == 0 || len(core) == 0 {
 		t.Fatal("the platform's manifests have moved")
 	}
-	for _, name := range append(applications, core...) {
-		for _, match := range regexp.MustCompile(`(?m)^ {2,4}namespace: ([-a-z0-9]+)$`).FindAllSubmatch(read(t, name), -1) {
+	for _, name := range slices.Concat(applications, custom, core) {
+		for _, match := range regexp.MustCompile(`(?m)^ {2,8}namespace: ([-a-z0-9]+)$`).FindAllSubmatch(read(t, name), -1) {
 			if namespace := string(match[1]); !strings.HasPrefix(namespace, "kube-") && !slices.Contains(listed, namespace) {
 				t.Errorf("%s uses the namespace %s, which _helpers.tpl lacks", name, namespace)
 			}

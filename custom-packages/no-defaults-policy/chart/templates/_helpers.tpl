@@ -1,5 +1,5 @@
-{{/* Beside kube-*: those of kind, the core, the reference implementation and this package, and the user's. */}}
+{{/* Beside kube-*: those of kind, the core and the built-in packages, and the user's. */}}
 {{- define "systemNamespaces" -}}
-local-path-storage argocd gitea ingress-nginx argo backstage crossplane-system external-secrets secret-store no-defaults-policy
+local-path-storage argocd gitea ingress-nginx argo backstage crossplane-system external-secrets secret-store aws-shared-vpc localstack metacontroller no-defaults-policy
 {{- range .Values.systemNamespaces }} {{ . }}{{ end }}
 {{- end }}

@@ -84,12 +84,13 @@ func (d *deleter) read(ctx context.Context, kind schema.GroupKind, namespace str
 	return owner, nil
 }
 
-// argoMark names the annotation or label that says that Argo CD may manage an object, under any of its tracking methods.
+// argoMark names the annotation or label that says that Argo CD manages an object. Its default label,
+// app.kubernetes.io/instance, counts only as a setting: most Helm charts set it too.
 func (d *deleter) argoMark(object *unstructured.Unstructured) string {
 	if object.GetAnnotations()[trackingAnnotation] != "" {
 		return "annotation " + trackingAnnotation
 	}
-	for _, key := range append(d.setting("trackingLabels"), "argocd.argoproj.io/instance", "app.kubernetes.io/instance") {
+	for _, key := range append(d.setting("trackingLabels"), "argocd.argoproj.io/instance") {
 		if object.GetLabels()[key] != "" {
 			return "label " + key
 		}

@@ -247,7 +247,7 @@ func TestWhatIsDeleted(t *testing.T) {
 		"tracked at the top":          {chain("", "", tracked), api.ManagedByArgoCD, nil},
 		"tracked in the middle":       {chain("", tracked, ""), api.ManagedByArgoCD, nil},
 		"tracked at the pod":          {chain(tracked, "", ""), api.ManagedByArgoCD, nil},
-		"tracked by the usual label":  {chain("", "", "labels: {app.kubernetes.io/instance: x}"), api.ManagedByArgoCD, nil},
+		"a plain Helm release":        {chain("", "", "labels: {app.kubernetes.io/instance: x}"), api.Deleting, []string{"Deployment/d"}},
 		"tracked by Argo CD's label":  {chain("", "", "labels: {argocd.argoproj.io/instance: x}"), api.ManagedByArgoCD, nil},
 		"tracked by the user's label": {chain("", "", "labels: {acme.example/app: x}"), api.ManagedByArgoCD, nil},
 		"a cycle":                     {chain("", "", ownedBy("ReplicaSet/r")), api.OwnerAmbiguous, nil},
