@@ -70,6 +70,9 @@ spec:
       - if: {properties: {localstack: {const: false}, hostedZone: {const: ""}}}
         then: {properties: {networkAccount: {minLength: 1}, workloadAccount: {minLength: 1}}}
         errorMessage: on real AWS, set aws-shared-vpc.hostedZone, or else networkAccount and workloadAccount to have a network made
+      - if: {properties: {subnets: {const: [{zone: a, cidr: 10.0.0.0/20}, {zone: b, cidr: 10.0.16.0/20}]}}}
+        then: {properties: {cidr: {pattern: '^10\.0\.0\.0/1[6-9]$'}}}
+        errorMessage: "the default subnets are outside this aws-shared-vpc.cidr: set subnets too"
   patches:
     # Without this, Argo CD takes a SharedNetwork for healthy as soon as the object exists.
     - target: {package: argocd, kind: ConfigMap, name: argocd-cm}

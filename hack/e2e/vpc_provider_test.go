@@ -49,7 +49,8 @@ func (c *cluster) actAsProvider(t *testing.T, namespace string, count int, provi
 			id, arn := provide(t, resource)
 			c.kubectl(t, "patch", "-n", namespace, resource.Kind+"."+path.Dir(resource.APIVersion), resource.Metadata.Name,
 				"--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {"atProvider": {"id": %q, "arn": %q}, "conditions": [`+
-					`{"type": "Ready", "status": "True", "reason": "Available", "lastTransitionTime": %q}]}}`, id, arn, time.Now().Format(time.RFC3339)))
+					`{"type": "Ready", "status": "True", "reason": "Available", "lastTransitionTime": %q},`+
+					`{"type": "Synced", "status": "True", "reason": "ReconcileSuccess", "lastTransitionTime": %[3]q}]}}`, id, arn, time.Now().Format(time.RFC3339)))
 		}
 		done = len(resources)
 	}

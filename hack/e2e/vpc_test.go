@@ -36,6 +36,7 @@ func TestAWSSharedVPC(t *testing.T) {
 	t.Run("Ingress", func(t *testing.T) { c.testIngressRecords(t, zone) })
 	t.Run("Pods", c.testSharedVPCPods)
 	t.Run("RealAWSResources", c.testNetworkForRealAWS)
+	t.Run("FixedValues", c.testNetworkValuesAreFixed)
 	t.Run("OwnZoneIsKept", func(t *testing.T) { c.testOwnZoneIsKept(t, zone) })
 	t.Run("BroughtZone", c.testBroughtZone)
 }
@@ -117,6 +118,17 @@ func (c *cluster) addRecord(t *testing.T, zone, name, kind, value string) {
   "ResourceRecordSet": {"Name": "%s.%s", "Type": %q, "TTL": 60, "ResourceRecords": [{"Value": %q}]}}]}'`, zone, name, vpcDomain, kind, value)).ok(t)
 }
 
+// applyShop makes the Ingress and the Service default/shop.
+func (c *cluster) applyShop(t *testing.T, hosts ...string) {
+	t.Helper()
+	rules := ""
+	for _, host := range hosts {
+		rules += fmt.Sprintf("{host: %q, http: {paths: [{path: /shop, pathType: Prefix, backend: {service: {name: shop, port: {number: 80}}}}]}},", host)
+	}
+	c.apply(t, service("shop", "{port: 80}")+"---\n{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: shop}, "+
+		"spec: {ingressClassName: nginx, rules: ["+rules+"]}}")
+}
+
 func (c *cluster) testIngressRecords(t *testing.T, zone string) {
 	c.addRecord(t, zone, "manual", "A", "10.0.0.8")
 	c.addRecord(t, zone, "theirs", "A", "10.0.0.9")
@@ -124,13 +136,7 @@ func (c *cluster) testIngressRecords(t *testing.T, zone string) {
 	before := c.records(t, zone)
 
 	// The apex is the only host under path routing. The last two are taken, and the one before them is in no zone.
-	rules := ""
-	for _, host := range []string{"shop.ZONE", "ZONE", "*.wild.ZONE", "shop.example", "manual.ZONE", "theirs.ZONE"} {
-		rules += fmt.Sprintf("{host: %q, http: {paths: [{path: /shop, pathType: Prefix, backend: {service: {name: shop, port: {number: 80}}}}]}},",
-			strings.Replace(host, "ZONE", vpcDomain, 1))
-	}
-	c.apply(t, service("shop", "{port: 80}")+"---\n{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: shop}, "+
-		"spec: {ingressClassName: nginx, rules: ["+rules+"]}}")
+	c.applyShop(t, "shop."+vpcDomain, vpcDomain, "*.wild."+vpcDomain, "shop.example", "manual."+vpcDomain, "theirs."+vpcDomain)
 	var during string
 	eventually(t, "the Ingress has a record", func() bool {
 		during = "\n" + c.records(t, zone)
@@ -207,6 +213,14 @@ func (c *cluster) testNetworkForRealAWS(t *testing.T) {
 		"arn:ResourceShare:=022222222222 arn:ResourceShare:=arn:Subnet:10.0.0.0/20 arn:ResourceShare:=arn:Subnet:10.0.16.0/20")
 }
 
+func (c *cluster) testNetworkValuesAreFixed(t *testing.T) {
+	fixed := c.field(t, vpcPackage, "sharednetwork/shared", ".spec.fixed")
+	contains(t, fixed, "us-east-1", "10.0.0.0/16")
+	refused := c.onNode(t, "", "kubectl", "patch", "-n", vpcPackage, "sharednetwork/shared", "--type=merge",
+		"-p", fmt.Sprintf(`{"spec": {"fixed": %q}}`, strings.Replace(fixed, "us-east-1", "eu-west-1", 1))).exits(t, 1)
+	contains(t, refused.stderr, "cannot change once the network is made")
+}
+
 func (c *cluster) testOwnZoneIsKept(t *testing.T, zone string) {
 	role := c.field(t, vpcPackage, "sharednetwork/shared", ".status.hostedZoneRole")
 	args := append(vpcValues("hostedZone="+zone, "hostedZoneRole="+role), "--grace-period", "15s")
@@ -226,8 +240,16 @@ aws iam create-role --role-name "$vpc" --query Role.Arn --output text --assume-r
 	zone, role := filepath.Base(made[0]), made[1]
 	c.addRecord(t, zone, "manual", "A", "10.0.0.8")
 
-	c.create(t, vpcValues("hostedZone="+zone, "hostedZoneRole="+role, "target=10.1.2.3")...)
-	contains(t, c.records(t, zone), "argocd."+vpcDomain+". A 10.1.2.3", "manual."+vpcDomain+". A 10.0.0.8")
+	// This host is in the zone, but is not the platform's.
+	c.applyShop(t, "other.localtest.me")
+	t.Cleanup(func() { c.kubectl(t, "delete", "-n", "default", "ingress/shop", "service/shop") })
+	c.kubectl(t, "wait", "-n", "default", "--for=jsonpath={.status.loadBalancer.ingress[0].hostname}", "--timeout=1m", "ingress/shop")
+
+	const balancer = "idp-1234567890.us-east-1.elb.amazonaws.com"
+	c.create(t, vpcValues("hostedZone="+zone, "hostedZoneRole="+role, "target="+balancer)...)
+	records := c.records(t, zone)
+	contains(t, records, "argocd."+vpcDomain+". CNAME "+balancer, "manual."+vpcDomain+". A 10.0.0.8")
+	equal(t, "a host outside the platform's has a record", strings.Contains(records, "other."), false)
 	equal(t, "what Crossplane manages", c.kubectl(t, "get", "-n", vpcPackage, "-o", "name", "sharednetworks,"+networkKinds), "")
 
 	t.Run("WithoutTheRole", func(t *testing.T) {

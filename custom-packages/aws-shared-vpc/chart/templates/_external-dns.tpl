@@ -20,16 +20,18 @@ env:
   {{- end }}
 args:
   - --source=ingress
+  - --domain-filter={{ .Values.domain }}
   - --provider=aws
+  - --aws-prefer-cname # the readiness probe would not count a load balancer's alias
   - --aws-zone-type=private
   {{- with include "role" . }}
   - {{ print "--aws-assume-role=" . | replace "$" "$$" | quote }}
   {{- end }}
   {{- if .Values.hostedZone }}
   - --zone-id-filter={{ .Values.hostedZone }}
+  - --aws-zone-match-parent
   {{- else }}
   # Not by its ID, which changes when Crossplane has to make the zone again.
-  - --domain-filter={{ .Values.domain }}
   - --aws-zone-tags=idpbuilder.dev/owner={{ .Values.owner }}
   {{- end }}
   # An Ingress's status says "localhost", which would give a CNAME that leads nowhere.

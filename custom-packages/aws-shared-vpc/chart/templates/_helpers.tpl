@@ -24,3 +24,13 @@
 {{- define "restricted.pod" -}}
 {runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, seccompProfile: {type: RuntimeDefault}}
 {{- end }}
+
+{{- /* The first address of an IPv4 range and the one after its last, as numbers. */}}
+{{- define "range" }}
+{{- $address := 0 }}
+{{- range splitList "/" . | first | splitList "." }}{{ $address = add (mul $address 256) (atoi .) }}{{ end }}
+{{- $size := 1 }}
+{{- range until (splitList "/" . | last | atoi | sub 32 | int) }}{{ $size = mul $size 2 }}{{ end }}
+{{- $start := sub $address (mod $address $size) }}
+{{- dict "start" $start "end" (add $start $size) | toJson }}
+{{- end }}

@@ -1,9 +1,12 @@
 {{- /* What the network account holds. A resource hands its ID to later ones through the environment. */}}
 {{- define "network.resources" }}
 {{- $config := "{kind: ClusterProviderConfig, name: aws-network}" }}
+{{- /* A resource stays Ready when a change to it fails. */}}
+{{- $ready := `[{type: MatchCondition, matchCondition: {type: Ready, status: "True"}}, {type: MatchCondition, matchCondition: {type: Synced, status: "True"}}]` }}
 {{- $region := quote .Values.region }}
 {{- $tags := dict "idpbuilder.dev/owner" .Values.owner | toJson -}}
 - name: vpc
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: ec2.aws.m.upbound.io/v1beta1
     kind: VPC
@@ -20,6 +23,7 @@
     - {type: ToEnvironmentFieldPath, fromFieldPath: status.atProvider.id, toFieldPath: vpc}
     - {type: ToCompositeFieldPath, fromFieldPath: status.atProvider.id, toFieldPath: status.vpc}
 - name: zone
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: route53.aws.m.upbound.io/v1beta1
     kind: Zone
@@ -35,6 +39,7 @@
     - {type: ToEnvironmentFieldPath, fromFieldPath: status.atProvider.id, toFieldPath: zone}
     - {type: ToCompositeFieldPath, fromFieldPath: status.atProvider.id, toFieldPath: status.hostedZone}
 - name: role
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: iam.aws.m.upbound.io/v1beta1
     kind: Role
@@ -49,6 +54,7 @@
     - {type: ToEnvironmentFieldPath, fromFieldPath: status.atProvider.id, toFieldPath: role}
     - {type: ToCompositeFieldPath, fromFieldPath: status.atProvider.arn, toFieldPath: status.hostedZoneRole}
 - name: role-policy
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: iam.aws.m.upbound.io/v1beta1
     kind: RolePolicy
@@ -66,8 +72,9 @@
         - type: string
           string: {type: Format, fmt: {{ include "network.policy" . | fromYaml | toJson | quote }}}
 {{- range .Values.subnets }}
-{{- $subnet := print "subnet-" (regexReplaceAll "[./]" .cidr "-") }}
+{{- $subnet := print "subnet-" .zone "-" (regexReplaceAll "[./]" .cidr "-") }}
 - name: {{ $subnet }}
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: ec2.aws.m.upbound.io/v1beta1
     kind: Subnet
@@ -85,6 +92,7 @@
 {{- /* The edition of LocalStack that needs no account has no Resource Access Manager. */}}
 {{- if not .Values.localstack }}
 - name: share
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: ram.aws.m.upbound.io/v1beta1
     kind: ResourceShare
@@ -98,6 +106,7 @@
   patches:
     - {type: ToEnvironmentFieldPath, fromFieldPath: status.atProvider.arn, toFieldPath: share}
 - name: share-workload
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: ram.aws.m.upbound.io/v1beta1
     kind: PrincipalAssociation
@@ -109,8 +118,9 @@
   patches:
     - {{ include "network.needs" (list "share" "resourceShareArn") }}
 {{- range .Values.subnets }}
-{{- $subnet := print "subnet-" (regexReplaceAll "[./]" .cidr "-") }}
+{{- $subnet := print "subnet-" .zone "-" (regexReplaceAll "[./]" .cidr "-") }}
 - name: share-{{ $subnet }}
+  readinessChecks: {{ $ready }}
   base:
     apiVersion: ram.aws.m.upbound.io/v1beta1
     kind: ResourceAssociation

@@ -67,6 +67,6 @@ spec:
                   fail() { echo "$1"; exit 1; }
                   above_zero controller_consecutive_soft_errors && fail "AWS fails ExternalDNS's requests: see its log"
                   above_zero controller_last_sync_timestamp_seconds || fail "ExternalDNS is starting"
-                  above_zero registry_endpoints_total || fail "ExternalDNS finds no such private zone: check hostedZone and hostedZoneRole"
-                  above_zero controller_verified_records || fail "no Ingress has a host in the zone: give create a --host that is in it"
+                  above_zero registry_endpoints_total || fail "ExternalDNS finds no such private zone for {{ .Values.domain }}: check hostedZone, hostedZoneRole and --host"
+                  above_zero controller_verified_records || fail "no Ingress has a record in the zone: see ExternalDNS's log"
 {{- end }}

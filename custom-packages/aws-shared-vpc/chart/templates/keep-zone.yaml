@@ -15,7 +15,8 @@ spec:
     - expression: oldObject.?status.?hostedZone.orValue('') != '{{ .Values.hostedZone }}'
       message: >-
         hostedZone is the zone of this network, and would be deleted with it:
-        leave hostedZone and hostedZoneRole empty to use the zone that the package made
+        run create with --set aws-shared-vpc.hostedZone= --set aws-shared-vpc.hostedZoneRole=
+        to go on using that zone, and before you remove the package
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -16,6 +16,18 @@ spec:
           type: object
           description: The VPC, private hosted zone and role that the values of aws-shared-vpc describe.
           properties:
+            spec:
+              type: object
+              properties:
+                fixed:
+                  type: string
+                  description: The values that cannot change without replacing the network, which Crossplane never does.
+                  maxLength: 512
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: >-
+                        region, cidr, owner and the accounts cannot change once the network is made:
+                        set them back, and remove the package first if you want another network
             status:
               type: object
               properties:

@@ -25,6 +25,7 @@ metadata:
   annotations:
     argocd.argoproj.io/sync-wave: "1" # or Crossplane would back off for want of the Composition
 spec:
+  fixed: {{ list .Values.region .Values.cidr .Values.owner (include "account.network" .) (include "account.workload" .) | join " " | quote }}
   crossplane:
     compositionRef: {name: shared-network}
     # A change of values thus makes a new generation, which is not healthy until Crossplane has seen it.
