@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,9 +28,6 @@ func TestPackagesAreHardened(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := filepath.Join("../../custom-packages", name)
-			if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-				t.Skip("there is no such package")
-			}
 			pods := 0
 			for _, object := range ownObjects(t, dir) {
 				if podOf(t, object) != nil {
@@ -103,7 +99,13 @@ func objectsIn(t *testing.T, text string) (objects []unstructured.Unstructured) 
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		objects = append(objects, object)
+		if !object.IsList() {
+			objects = append(objects, object)
+		} else if list, err := object.ToList(); err != nil {
+			t.Fatal(err)
+		} else {
+			objects = append(objects, list.Items...)
+		}
 	}
 }
 
@@ -124,6 +126,8 @@ func podOf(t *testing.T, object unstructured.Unstructured) *corev1.PodTemplateSp
 	case "Pod":
 	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job":
 		path = []string{"spec", "template"}
+	case "DeploymentRuntimeConfig": // Crossplane's, for a provider's pod
+		path = []string{"spec", "deploymentTemplate", "spec", "template"}
 	case "CronJob":
 		path = []string{"spec", "jobTemplate", "spec", "template"}
 	default:
@@ -139,7 +143,11 @@ func podOf(t *testing.T, object unstructured.Unstructured) *corev1.PodTemplateSp
 func weaknesses(t *testing.T, object unstructured.Unstructured) (faults []string) {
 	t.Helper()
 	if pod := podOf(t, object); pod != nil {
-		return append(notRestricted(t, &pod.ObjectMeta, &pod.Spec), notSmall(&pod.Spec)...)
+		memory := "512Mi"
+		if object.GetKind() == "DeploymentRuntimeConfig" {
+			memory = "1Gi" // an AWS provider embeds Terraform's
+		}
+		return append(notRestricted(t, &pod.ObjectMeta, &pod.Spec), notSmall(&pod.Spec, memory)...)
 	}
 	switch object.GetKind() {
 	case "RoleBinding", "ClusterRoleBinding":
@@ -170,7 +178,7 @@ func notRestricted(t *testing.T, metadata *metav1.ObjectMeta, pod *corev1.PodSpe
 	return policy.AggregateCheckResults(evaluator.EvaluatePod(level, metadata, pod)).ForbiddenReasons
 }
 
-func notSmall(pod *corev1.PodSpec) (faults []string) {
+func notSmall(pod *corev1.PodSpec, memoryLimit string) (faults []string) {
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		for _, bound := range []struct {
 			what string
@@ -181,7 +189,7 @@ func notSmall(pod *corev1.PodSpec) (faults []string) {
 			{"request", container.Resources.Requests, corev1.ResourceCPU, "100m"},
 			{"request", container.Resources.Requests, corev1.ResourceMemory, "128Mi"},
 			{"limit", container.Resources.Limits, corev1.ResourceCPU, "1"},
-			{"limit", container.Resources.Limits, corev1.ResourceMemory, "512Mi"},
+			{"limit", container.Resources.Limits, corev1.ResourceMemory, memoryLimit},
 		} {
 			if amount := bound.have[bound.name]; amount.IsZero() {
 				faults = append(faults, fmt.Sprintf("%s has no %s for %s", container.Name, bound.what, bound.name))
