@@ -86,7 +86,10 @@ func TestPackagesMetacontroller(t *testing.T) {
 		equal(t, "what an unlabelled namespace holds", holds(t, "no-team"), "")
 		equal(t, "the namespaces with the account", c.kubectl(t, "get", "serviceaccounts", "-A", "--field-selector=metadata.name=team", "-o", "jsonpath={.items[*].metadata.namespace}"), "team-a")
 		// The admission policy would hide a selector that selects too much, but not from the log.
-		equal(t, "Metacontroller's log", c.kubectl(t, "logs", "-n", "metacontroller", "deployment/metacontroller"), "")
+		// A call for the profile itself may fail, until the hook's new Service is routed.
+		for line := range strings.Lines(c.kubectl(t, "logs", "-n", "metacontroller", "deployment/metacontroller")) {
+			contains(t, line, `"level":"error"`, "Namespace::team-a")
+		}
 	})
 
 	t.Run("Relabelled", func(t *testing.T) {

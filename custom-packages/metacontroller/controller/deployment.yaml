@@ -26,6 +26,7 @@ spec:
           command: [/usr/bin/metacontroller]
           args:
             - --zap-log-level=error # at info, it logs whole objects
+            - --zap-stacktrace-level=panic
             - --metrics-address=0
             - --client-go-qps=50
             - --client-go-burst=100
