@@ -60,7 +60,10 @@ type container struct {
 		PortBindings map[string][]struct{ HostPort string }
 	}
 	NetworkSettings struct {
-		Networks map[string]struct{ IPAddress, GlobalIPv6Address string }
+		Networks map[string]struct {
+			IPAddress, GlobalIPv6Address     string
+			IPPrefixLen, GlobalIPv6PrefixLen int
+		}
 	}
 }
 

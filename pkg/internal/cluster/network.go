@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -60,9 +61,13 @@ mv "$new" "$dir"
 
 // ConfigureNetwork gives containerd, in each node of a cluster, the proxy, the authorities and the mirrors.
 func (e *Engine) ConfigureNetwork(ctx context.Context, name string, n settings.Network) error {
-	nodes, err := e.Nodes(ctx, name)
+	nodes, err := e.containers(ctx, name)
 	if err != nil {
 		return err
+	}
+	if n.Proxy != nil {
+		proxy := *n.Proxy
+		proxy.Cluster, n.Proxy = slices.Concat(proxy.Cluster, neighbours(nodes)), &proxy
 	}
 	files, err := networkArchive(n)
 	if err != nil {
@@ -70,6 +75,9 @@ func (e *Engine) ConfigureNetwork(ctx context.Context, name string, n settings.N
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, node := range nodes {
+		if !node.ours() {
+			continue
+		}
 		group.Go(func() error {
 			if _, err := e.runWithInput(ctx, files, "exec", "-i", node.Name, "sh", "-ec", networkScript, "sh", "", networkDir, certsDir, mirrorTag); err != nil {
 				return fmt.Errorf("setting up the proxy, authorities and mirrors in node %s: %w", node.Name, err)
@@ -78,6 +86,23 @@ func (e *Engine) ConfigureNetwork(ctx context.Context, name string, n settings.N
 		})
 	}
 	return group.Wait()
+}
+
+// neighbours returns the containers' names and subnets, which kind too keeps from the proxy. A local registry may be there.
+func neighbours(nodes []container) []string {
+	var direct []string
+	for _, node := range nodes {
+		direct = append(direct, node.Name)
+		for _, network := range node.NetworkSettings.Networks {
+			for address, bits := range map[string]int{network.IPAddress: network.IPPrefixLen, network.GlobalIPv6Address: network.GlobalIPv6PrefixLen} {
+				if ip, err := netip.ParseAddr(address); err == nil && bits > 0 {
+					direct = append(direct, netip.PrefixFrom(ip, bits).Masked().String())
+				}
+			}
+		}
+	}
+	slices.Sort(direct)
+	return slices.Compact(direct)
 }
 
 func networkFiles(n settings.Network) map[string]string {

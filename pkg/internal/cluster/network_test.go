@@ -51,3 +51,16 @@ func TestNetworkScript(t *testing.T) {
 	apply(settings.Network{Proxy: &settings.Proxy{}}, "", map[string]string{second: "", "kind/proxy": "https_proxy=''\n"})
 	apply(settings.Network{Mirrors: map[string]settings.Mirror{"own.test": mirror}}, "has its own settings for own.test", map[string]string{certsDir + "/own.test/hosts.toml": "mine"})
 }
+
+func TestNodesReachTheirNeighboursDirectly(t *testing.T) {
+	input := filepath.Join(t.TempDir(), "input")
+	e := connect(t, `ps) echo id;;
+container) echo '[{"Name":"/c-control-plane","Mounts":[{"Destination":"`+ownerMount+`"}],"NetworkSettings":{"Networks":{"kind":{"IPAddress":"172.18.0.2","IPPrefixLen":16}}}}]';;
+exec) cat >`+input+`;;`)
+	if err := e.ConfigureNetwork(t.Context(), "c", settings.Network{Proxy: &settings.Proxy{HTTPS: "http://p", Cluster: []string{".svc"}}}); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile(input); !bytes.Contains(got, []byte("NO_PROXY='.svc,172.18.0.0/16,c-control-plane'")) {
+		t.Errorf("the node got %q", bytes.Trim(got, "\x00"))
+	}
+}

@@ -28,10 +28,15 @@ const (
 	keepAbandoned = time.Hour
 )
 
-var errDamaged = errors.New("its archive is damaged")
+var errDamaged = errors.New("its archive is damaged or unusable")
 
 // Cache is a directory with one archive for each image. Processes may share it.
-type Cache struct{ Dir string }
+type Cache struct {
+	Dir string
+	// Origin, unless it is empty, stands for settings by which something else may have answered for a registry.
+	// What is saved under an origin serves only that origin. What is saved under none serves all.
+	Origin string
+}
 
 // Image is one version of an image.
 type Image struct {
@@ -53,7 +58,15 @@ type trailer struct {
 }
 
 func (c Cache) path(name string) string {
-	return filepath.Join(c.Dir, fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(name)), suffix))
+	return filepath.Join(c.Dir, fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(strings.TrimSpace(name+" "+c.Origin))), suffix))
+}
+
+// find returns the path to read an image from.
+func (c Cache) find(name string) string {
+	if _, err := os.Stat(c.path(name)); err != nil {
+		c.Origin = ""
+	}
+	return c.path(name)
 }
 
 // replace writes a file of the cache all at once.
@@ -135,7 +148,7 @@ func (a *archive) close()             { _ = a.file.Close() }
 func (a *archive) content() io.Reader { return io.NewSectionReader(a.file, 0, a.Size) }
 
 func (c Cache) has(image Image) bool {
-	a, err := openArchive(c.path(image.Name))
+	a, err := openArchive(c.find(image.Name))
 	if err != nil {
 		return false
 	}
@@ -144,9 +157,10 @@ func (c Cache) has(image Image) bool {
 }
 
 // use calls read with the archive of the named image, once its checksum is verified: containerd would import
-// an image with a damaged layer, and no container of it could then start. A damaged archive is removed.
+// an image with a damaged layer, and no container of it could then start. An archive is removed
+// when it is damaged, or when read says so.
 func (c Cache) use(name string, read func(*archive) error) (err error) {
-	path := c.path(name)
+	path := c.find(name)
 	defer func() {
 		if errors.Is(err, errDamaged) {
 			_ = os.Remove(path) // or else the next put replaces it

@@ -77,7 +77,7 @@ func save(t *testing.T, c Cache, from *node, sum string, images ...string) error
 
 func filled(t *testing.T, images ...string) Cache {
 	t.Helper()
-	c := Cache{t.TempDir()}
+	c := Cache{Dir: t.TempDir()}
 	if err := save(t, c, &node{}, digest, images...); err != nil {
 		t.Fatal(err)
 	}
@@ -139,7 +139,7 @@ func TestSaveExportsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestRunsShareTheCache(t *testing.T) {
-	c := Cache{t.TempDir()}
+	c := Cache{Dir: t.TempDir()}
 	var runs sync.WaitGroup
 	want := []string{web}
 	for _, name := range strings.Fields("s t u v w x y z") {
@@ -198,5 +198,29 @@ func TestWorthKeeping(t *testing.T) {
 		if got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
+	}
+}
+
+func TestArchiveThatFailsToImportIsDropped(t *testing.T) {
+	c := filled(t, web)
+	restore(t, c, nil, []string{web}, &node{broken: true})
+	if left, _ := c.List(); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
+
+func TestMirroredImagesServeOnlyTheirOrigin(t *testing.T) {
+	plain := filled(t, db)
+	mirrored, source := Cache{plain.Dir, "mirror"}, &node{}
+	if err := save(t, mirrored, source, digest, web, db); err != nil {
+		t.Fatal(err)
+	}
+	source.want(t, "export")
+	for c, want := range map[Cache][]string{
+		mirrored: {"import " + db, "import " + web}, plain: {"import " + db}, {plain.Dir, "other"}: {"import " + db},
+	} {
+		n := &node{}
+		restore(t, c, nil, []string{web, db}, n)
+		n.want(t, want...)
 	}
 }

@@ -80,7 +80,11 @@ func (r *Restoration) restore(ctx context.Context, name string, present [][]stri
 			group.Go(func() error { return node.Import(ctx, a.Pinned, name, a.content()) })
 		}
 		digest = a.digest()
-		return group.Wait()
+		err := group.Wait()
+		if err != nil && ctx.Err() == nil { // It may be for another architecture. Were it kept, no run would replace it.
+			err = fmt.Errorf("%w: %w", errDamaged, err)
+		}
+		return err
 	})
 	if err == nil {
 		r.debug("took " + name + " from the image cache")

@@ -122,11 +122,8 @@ func (r Run) execute(ctx context.Context, turn *turn) (*Result, error) {
 	return b.Result, err
 }
 
-func (b *builder) deploy(ctx context.Context, began time.Time, coreIsCurrent bool) error {
-	saved, err := b.keepImages(ctx)
-	if err != nil {
-		return err
-	}
+func (b *builder) deploy(ctx context.Context, began time.Time, coreIsCurrent bool) (err error) {
+	saved := b.keepImages(ctx)
 	defer saved()
 	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
 		Credentials: b.state.Credentials, Reporter: b.Reporter, Began: began, Grace: b.Grace, NoWait: b.NoWait, Connection: b.Connection,

@@ -20,6 +20,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
 )
 
@@ -34,6 +35,22 @@ func imageCache() (cache imagecache.Cache, on bool) {
 	}
 	dir, err := cacheDir() // whose fault every command reports before it comes here
 	return imagecache.Cache{Dir: filepath.Join(dir, "images")}, err == nil && chosen == ""
+}
+
+// imageOrigin tells apart the clusters in which a mirror or a kind configuration, either of
+// which may have come with a clone, decides what an image's name stands for.
+func imageOrigin(node settings.Node, n settings.Network) string {
+	return node.KindConfig + n.MirrorHistory
+}
+
+func (b *builder) imageCache() (imagecache.Cache, bool) {
+	cache, on := imageCache()
+	node := b.state.Node
+	if b.config != nil {
+		node = record.Fingerprint(b.desired.Node)
+	}
+	cache.Origin = imageOrigin(node, b.state.Credentials.Network)
+	return cache, on
 }
 
 // An image's owner is the namespace of its pod. Where no Application has that as its destination, the packages own it too.
@@ -75,12 +92,15 @@ func (b *builder) prepareNodes(ctx context.Context) error {
 	if err := b.configureNodes(ctx); err != nil {
 		return err
 	}
-	return b.restoreImages(ctx)
+	if err := b.restoreImages(ctx); err != nil && ctx.Err() == nil {
+		b.Reporter.Warn(fmt.Sprintf("images will be pulled, and not taken from the cache: %v", err))
+	}
+	return nil
 }
 
 // restoreImages starts to give the nodes the cached images of what this run installs.
 func (b *builder) restoreImages(ctx context.Context) error {
-	cache, on := imageCache()
+	cache, on := b.imageCache()
 	if !on {
 		return nil
 	}
@@ -114,10 +134,10 @@ func (b *builder) restoreImages(ctx context.Context) error {
 }
 
 // keepImages waits for the restored images, and then saves those that pods pull until finish is called.
-func (b *builder) keepImages(ctx context.Context) (finish func(), err error) {
-	cache, on := imageCache()
+func (b *builder) keepImages(ctx context.Context) (finish func()) {
+	cache, on := b.imageCache()
 	if !on || b.engine == nil {
-		return func() {}, nil
+		return func() {}
 	}
 	if b.restoration != nil {
 		_ = progress.Step(b.Reporter, "images", func(func(string)) error { b.restoration.Wait(); return nil })
@@ -133,12 +153,16 @@ func (b *builder) keepImages(ctx context.Context) (finish func(), err error) {
 		return owners
 	})
 	stop, err := saver.Follow(ctx, b.client.CoreV1().Pods(""))
+	if err != nil { // The deletion of the cluster saves them.
+		b.Reporter.Debug(fmt.Sprintf("not saving images during this run: %v", err))
+		return func() {}
+	}
 	return func() {
 		stop()
 		if err := saver.Finish(ctx); err != nil && ctx.Err() == nil {
 			b.Reporter.Warn(fmt.Sprintf("not kept in the image cache, so the next cluster will pull it again: %v", err))
 		}
-	}, err
+	}
 }
 
 func (b *builder) stopRestoring() {
@@ -170,10 +194,11 @@ func salvage(ctx context.Context, cache imagecache.Cache, engine *cluster.Engine
 	if err != nil {
 		return err
 	}
-	index, err := record.NewStore(client).ReadRecord(reading)
+	state, err := record.NewStore(client).Read(reading)
 	if err != nil {
 		return err
 	}
+	cache.Origin = imageOrigin(state.Node, state.Credentials.Network)
 	apps, err := client.Dynamic.Resource(schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}).List(reading, metav1.ListOptions{})
 	if err != nil {
 		return err
@@ -187,7 +212,7 @@ func salvage(ctx context.Context, cache imagecache.Cache, engine *cluster.Engine
 		namespace, _, _ := unstructured.NestedString(app.Object, "spec", "destination", "namespace")
 		named = append(named, namespace)
 	}
-	saver := newSaver(cache, engine, credentials.Hosts(index.Platform), func(namespace string) []string {
+	saver := newSaver(cache, engine, credentials.Hosts(state.Platform), func(namespace string) []string {
 		if !slices.Contains(named, namespace) {
 			return nil
 		}

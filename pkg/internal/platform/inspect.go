@@ -45,7 +45,7 @@ func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings,
 	case b.found != cluster.Running && b.found != cluster.Stopped && b.Existing:
 		return base, noCluster(b.Name)
 	case b.found == cluster.Stopped:
-		if err := b.in.problems.Err(); err != nil {
+		if err := b.in.problems.Err(); err != nil && !b.in.onlyDistrust() {
 			return base, err
 		}
 		say("starting the cluster's stopped node")

@@ -93,6 +93,13 @@ func (n *Network) ReadCertificate(certFile, keyFile string) (problems problem.Li
 	return problems
 }
 
+// onlyDistrust reports whether the authorities that a cluster remembers might cure every fault that was found.
+func (in *inputs) onlyDistrust() bool {
+	return in.Network.ExtraCA == nil && !slices.ContainsFunc(in.problems.Of(problem.Error), func(p problem.Problem) bool {
+		return !strings.Contains(p.String(), "tls: failed to verify certificate")
+	})
+}
+
 // recallTrust reads the request again, with the authorities that the cluster remembers, if it could not be read without them.
 func (b *builder) recallTrust(ctx context.Context) (err error) {
 	if stored := b.state.Credentials.Network.ExtraCA; stored != "" && b.Network.ExtraCA == nil && b.in.problems.Err() != nil {
@@ -113,7 +120,7 @@ func (b *builder) settleNetwork(ctx context.Context) error {
 		c.Network.ExtraCA = *b.Network.ExtraCA
 	}
 	if b.Network.Mirrors != nil {
-		c.Network.Mirrors = b.Network.Mirrors
+		c.Network.SetMirrors(b.Network.Mirrors)
 	}
 	if err := b.settleProxy(ctx, &c.Network); err != nil {
 		return err

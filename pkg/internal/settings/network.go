@@ -2,8 +2,10 @@ package settings
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"regexp"
@@ -22,6 +24,16 @@ type Network struct {
 	ExtraCA string `json:"extraCA,omitempty"`
 	// Mirrors has each registry's mirror.
 	Mirrors map[string]Mirror `json:"mirrors,omitempty"`
+	// MirrorHistory is a digest of all the mirrors that the cluster has had, since their images stay in its nodes.
+	MirrorHistory string `json:"mirrorHistory,omitempty"`
+}
+
+// SetMirrors replaces the mirrors.
+func (n *Network) SetMirrors(mirrors map[string]Mirror) {
+	if len(mirrors) > 0 && !maps.Equal(mirrors, n.Mirrors) {
+		n.MirrorHistory = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, n.MirrorHistory, mirrors)))
+	}
+	n.Mirrors = mirrors
 }
 
 // Proxy holds the values of the usual variables. None has a quote, a space or a dollar sign.

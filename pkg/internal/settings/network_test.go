@@ -48,3 +48,17 @@ func TestParseMirrors(t *testing.T) {
 		}
 	}
 }
+
+func TestMirrorHistoryOutlastsTheMirrors(t *testing.T) {
+	var first, second Network
+	mirrors := map[string]Mirror{"docker.io": {Server: "https://m.test"}}
+	first.SetMirrors(mirrors)
+	second.SetMirrors(mirrors)
+	second.SetMirrors(mirrors)
+	if second.SetMirrors(nil); first.MirrorHistory == "" || first.MirrorHistory != second.MirrorHistory {
+		t.Errorf("got %q and %q", first.MirrorHistory, second.MirrorHistory)
+	}
+	if second.SetMirrors(map[string]Mirror{"docker.io": {Server: "https://n.test"}}); first.MirrorHistory == second.MirrorHistory {
+		t.Error("another mirror left the history as it was")
+	}
+}
