@@ -137,6 +137,8 @@ func (c operatorCluster) testOwnAccount(t *testing.T) {
 		equal(t, "the right to "+action, strings.TrimSpace(as(strings.Fields("auth can-i -A "+action)...).stdout), "no")
 	}
 	ns := c.namespace(t)
+	// kubectl reads what it patches, which the operator has no need to.
+	c.kubectl(t, "create", "rolebinding", "view", "-n", ns, "--clusterrole=view", "--serviceaccount="+operatorName+":"+operatorName)
 	c.applyIn(t, ns, sleepingPod("web", ""))
 	patch := func(text string) result { return as("patch", "--dry-run=server", "-n", ns, "pod/web", "-p", text) }
 	patch(`{"metadata": {"annotations": {"nodefpol.k8space.io/violates": "x"}}}`).ok(t)

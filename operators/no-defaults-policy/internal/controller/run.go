@@ -77,12 +77,12 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", synced)); err != nil {
 		return err
 	}
-	if err := mgr.Start(ctx); err != nil || options.Deployment == "" {
+	if err = mgr.Start(ctx); ctx.Err() == nil || options.Deployment == "" {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
 	defer cancel()
-	return r.retire(ctx, options.Deployment)
+	return errors.Join(err, r.retire(ctx, options.Deployment))
 }
 
 func newScheme() (*runtime.Scheme, error) {
