@@ -69,6 +69,7 @@ func (c *cluster) testTwoRuns(t *testing.T) {
 }
 
 // TestClustersUpgrade takes over a cluster from an earlier binary: E2E_OLD_BINARY, or the first that wrote a record.
+// Its components may be the same as ours. testFixedFlags covers a change of their versions.
 func TestClustersUpgrade(t *testing.T) {
 	c := newCluster(t, "e2e-upgrade", "18843")
 	mine := newPackage(t, "mine", "-- manifests/a.yaml --\n"+configMap("a", "${values.text}")+
@@ -88,11 +89,9 @@ func TestClustersUpgrade(t *testing.T) {
 		return fetch(c.web(t), method, c.url("gitea")+"/api/v1"+path, body, "Authorization", basic(gitea.Username, gitea.Password), "Content-Type", "application/json").ok(t)
 	}
 	api("POST", "/user/repos", `{"name": "by-hand", "auto_init": true}`)
-	argo := c.field(t, "argocd", "deployment/argocd-repo-server", ".spec.template")
 
 	upgraded := c.create(t, "--upgrade")
 	equal(t, "the stored package", upgraded.app(t, "mine").State, "healthy")
-	equal(t, "the core has changed", c.field(t, "argocd", "deployment/argocd-repo-server", ".spec.template") != argo, true)
 	equal(t, "the passwords, the CA and the commit are the same", kept() == before, true)
 	equal(t, "the stored value", c.field(t, "mine", "configmap/a", ".data.value"), "chosen")
 	contains(t, api("GET", "/repos/giteaAdmin/by-hand/raw/README.md", ""), "by-hand")
