@@ -51,7 +51,9 @@ func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
 	}
 	if !fresh || refreshing {
 		var err error
-		if !refreshing && t.refreshDue() {
+		if !refreshing && t.refreshes == 0 && sources.behind && syncsAtOnce(app) {
+			err = t.syncPushed(ctx, app)
+		} else if !refreshing && t.refreshDue() {
 			kind := argo.RefreshTypeNormal
 			if len(faults) > 0 { // the fault may be cached
 				kind = argo.RefreshTypeHard
@@ -108,11 +110,16 @@ type sources struct {
 	behind bool
 }
 
+func (t *tracker) pushedTo(source argo.ApplicationSource) (pushed published, ours bool) {
+	stored, _ := t.commits.Load(strings.TrimSuffix(source.RepoURL, ".git"))
+	pushed, ours = stored.(published)
+	return pushed, ours
+}
+
 func (t *tracker) sourcesOf(app *argo.Application) (found sources) {
 	revisions := revisionsOf(app)
 	for i, source := range app.Spec.GetSources() {
-		stored, _ := t.commits.Load(strings.TrimSuffix(source.RepoURL, ".git"))
-		pushed, ours := stored.(published)
+		pushed, ours := t.pushedTo(source)
 		if !ours || !slices.Contains([]string{"", "HEAD", plan.Branch, "refs/heads/" + plan.Branch}, source.TargetRevision) {
 			found.outside = true
 			continue

@@ -15,6 +15,8 @@ type Connection struct {
 	end      context.CancelCauseFunc
 	observer *observe.Observer
 	gitea    *giteaSession
+	// provided has the spec of each package whose Secrets and accounts have been made.
+	provided map[string]any
 }
 
 // Close ends the watches. A later run starts them again.

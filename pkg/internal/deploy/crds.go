@@ -24,7 +24,8 @@ func (r *run) applyCRDs(ctx context.Context) error {
 	current, absent := map[string]bool{}, map[string]bool{}
 	kinds := []string{applicationKind, setKind, "AppProject"}
 	for _, kind := range kinds {
-		live, err := r.Client.Metadata.Resource(resource).Get(ctx, strings.ToLower(kind)+"s."+argoGroup, metav1.GetOptions{})
+		// From the API server's cache, where it is already decoded.
+		live, err := r.Client.Metadata.Resource(resource).Get(ctx, strings.ToLower(kind)+"s."+argoGroup, metav1.GetOptions{ResourceVersion: "0"})
 		if absent[kind] = apierrors.IsNotFound(err); err == nil && live.Annotations[crdVersionAnnotation] == version {
 			current[kind] = true
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -55,10 +56,7 @@ func (t *task) awaitTurn(ctx context.Context, say func(string)) error {
 
 // packages deploys every package, each as soon as what it requires is healthy.
 func (r *run) packages(ctx context.Context) error {
-	if err := r.secrets(ctx); err != nil {
-		return err
-	}
-	if err := r.accounts(ctx); err != nil {
+	if err := r.provide(ctx); err != nil {
 		return err
 	}
 	group, stopped := errgroup.WithContext(ctx)
@@ -73,6 +71,22 @@ func (r *run) packages(ctx context.Context) error {
 		return err
 	}
 	return r.confirm(ctx)
+}
+
+// provide makes the packages' Secrets and accounts, unless the run before on this connection has made the same.
+func (r *run) provide(ctx context.Context) error {
+	wanted := map[string]any{}
+	for _, pkg := range r.Plan.Packages {
+		wanted[pkg.Name] = pkg.Spec
+	}
+	if r.CoreIsCurrent && reflect.DeepEqual(wanted, r.Connection.provided) {
+		return nil
+	}
+	if err := r.secrets(ctx); err != nil {
+		return err
+	}
+	r.Connection.provided = wanted // a run that fails closes the connection
+	return r.accounts(ctx)
 }
 
 // schedule returns the jobs to run side by side.

@@ -50,6 +50,32 @@ func (t *tracker) refresh(ctx context.Context, app *argo.Application, kind argo.
 	return err
 }
 
+// syncsAtOnce reports whether a new commit may be synced before Argo CD has compared it: the Application
+// is at rest, and its one source is plain manifests, which cannot fail to render as a chart can.
+func syncsAtOnce(app *argo.Application) bool {
+	state := app.Status.OperationState
+	return !app.Spec.HasMultipleSources() && app.Status.SourceType == argo.ApplicationSourceTypeDirectory && comparedToSpec(app) &&
+		app.Status.Sync.Status == argo.SyncStatusCodeSynced && len(app.Status.Conditions) == 0 &&
+		!operating(app) && state != nil && state.Phase.Successful()
+}
+
+// syncPushed starts the sync that a refresh would lead to. The refresh goes with it, so that
+// self-healing never measures the result against the commit before.
+func (t *tracker) syncPushed(ctx context.Context, app *argo.Application) error {
+	pushed, _ := t.pushedTo(app.Spec.GetSource())
+	operation := syncOperation(app, true)
+	operation.Sync.Revision = pushed.commit
+	started, err := t.write(ctx, fields{"operation": operation, "metadata": fields{
+		"resourceVersion": app.ResourceVersion, "annotations": fields{argo.AnnotationKeyRefresh: argo.RefreshTypeNormal}}})
+	if err != nil {
+		return err
+	} else if !started {
+		return t.refresh(ctx, app, argo.RefreshTypeNormal)
+	}
+	t.refreshes, t.lastRefresh, t.refreshedAfter = 1, time.Now(), operationID(app)
+	return nil
+}
+
 // drive does what automated sync will not. It stops a sync that blocks a newer one, prunes what has left
 // a cnoe:// directory, runs its changed hooks, repairs drift, and starts again a sync that has given up.
 // It reports whether a sync is due.

@@ -88,6 +88,9 @@ func (r *run) steps(ctx context.Context) (err error) {
 	if err := r.Connection.followArgoCD(); err != nil {
 		return err
 	}
+	if len(r.Record.Obsolete) > 0 { // a removal may take a namespace, and a package's Secret with it
+		r.Connection.provided = nil
+	}
 	if err := r.removeObsolete(ctx); err != nil {
 		return err
 	}
