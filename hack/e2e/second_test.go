@@ -85,6 +85,11 @@ data:
 	contains(t, fetch(client, "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
 	second.checkLogins(t, "https://inner.test:19443/argocd", "https://inner.test:19443/gitea")
 
+	// The same holds when the engine has started the node by itself.
+	run(t, exec.Command(engine(), "restart", second.name+"-control-plane")).ok(t)
+	second.create(t)
+	contains(t, fetch(client, "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")
+
 	contains(t, c.try(t, "get", "clusters").ok(t).stdout, "e2e ", "e2e-second ")
 	second.try(t, "delete", second.name).ok(t)
 	containers := run(t, exec.Command(engine(), "ps", "-a", "--format", "{{.Names}}")).ok(t).stdout

@@ -53,7 +53,8 @@ type finished struct {
 // container is the part of an engine's inspect output that Docker, Podman and nerdctl share.
 type container struct {
 	Name       string
-	State      struct{ Status string }
+	Created    string
+	State      struct{ Status, StartedAt string }
 	Config     struct{ Labels map[string]string }
 	Mounts     []struct{ Destination string }
 	HostConfig struct {

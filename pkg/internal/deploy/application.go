@@ -34,7 +34,7 @@ func (t *tracker) lookAtApplication(ctx context.Context) (status, error) {
 	faults := conditionFaults(app)
 	current := !sources.behind && comparedToSpec(app) && app.Status.Sync.Status != argo.SyncStatusCodeUnknown && len(faults) == 0
 	// Only a comparison made during this run says anything about an outside source, or about pods that have restarted.
-	fresh := current && (!sources.outside && !t.Restarted || t.refreshes > 0 || t.readOnly)
+	fresh := current && (!sources.outside && len(t.Restarts) == 0 || t.refreshes > 0 || t.readOnly)
 
 	if !automated(app) {
 		if !current || len(outOfSync(app)) > 0 || !healthy(app) {

@@ -13,7 +13,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
 )
 
-// reportPeriod bounds the wait for a node that was only paused, whose containers never start again.
+// reportPeriod bounds the wait for the kubelet, since a clock that was set back makes new containers look old.
 const reportPeriod = time.Minute
 
 // awaitRestart waits until the API no longer shows the cluster as it was when its node stopped. The kubelet
@@ -25,7 +25,7 @@ func (r *run) awaitRestart(ctx context.Context) error {
 	began := time.Now()
 	return r.monitor.until(ctx, "the node", func() (status, error) {
 		switch {
-		case time.Since(began) < reportPeriod && runningSinceBefore(r.observer, r.Began):
+		case time.Since(began) < reportPeriod && runningSinceBefore(r.observer, r.Restarts):
 			return waitingFor("waiting for its pods to start again"), nil
 		case overstatedWorkload(r.observer) || outdatedEndpoint(r.observer):
 			return waitingFor("waiting for Kubernetes's controllers to start again"), nil
@@ -34,8 +34,9 @@ func (r *run) awaitRestart(ctx context.Context) error {
 	})
 }
 
-func runningSinceBefore(o *observe.Observer, start time.Time) bool {
+func runningSinceBefore(o *observe.Observer, starts map[string]time.Time) bool {
 	return slices.ContainsFunc(o.Pods.All(), func(pod *corev1.Pod) bool {
+		start := starts[pod.Spec.NodeName]
 		return kube.Ready(pod) && slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
 			return container.State.Running != nil && container.State.Running.StartedAt.Time.Before(start.Truncate(time.Second))
 		})

@@ -30,8 +30,8 @@ type Job struct {
 	NoWait bool
 	// CoreIsCurrent says that an earlier run of this process has brought the core to this plan.
 	CoreIsCurrent bool
-	// Restarted says that this run has started a node that was stopped.
-	Restarted bool
+	// Restarts has the start of each node that has lately been restarted.
+	Restarts map[string]time.Time
 	// Connection, when set, is left open by a run that succeeds.
 	Connection *Connection
 }
@@ -77,7 +77,7 @@ func (r *run) steps(ctx context.Context) (err error) {
 		return err
 	}
 	r.monitor = newMonitor(r.observer, r.Grace)
-	if r.Restarted {
+	if len(r.Restarts) > 0 {
 		if err := r.awaitRestart(ctx); err != nil {
 			return err
 		}

@@ -76,6 +76,8 @@ type builder struct {
 	plan    *plan.Plan
 	// surveyed is what a cluster that is not ours lacks.
 	surveyed problem.List
+	// restarts has the start of each node that has lately been restarted.
+	restarts map[string]time.Time
 	// config is set when the cluster is to be made.
 	config *cluster.Config
 	// restoration is set once cached images are being given to the nodes.
@@ -127,7 +129,7 @@ func (b *builder) deploy(ctx context.Context, began time.Time, coreIsCurrent boo
 	defer saved()
 	b.Applications, err = deploy.Run(ctx, deploy.Job{Client: b.client, Plan: b.plan, Store: b.store, Record: b.state.Record,
 		Credentials: b.state.Credentials, Reporter: b.Reporter, Began: began, Grace: b.Grace, NoWait: b.NoWait, Connection: b.Connection,
-		Restarted: b.found == cluster.Stopped && b.config == nil, CoreIsCurrent: coreIsCurrent})
+		Restarts: b.restarts, CoreIsCurrent: coreIsCurrent})
 	if err == nil && !coreIsCurrent {
 		b.probe(ctx)
 	}

@@ -2,6 +2,7 @@ package platform
 
 import (
 	"context"
+	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/cluster"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
@@ -30,7 +31,8 @@ func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings,
 		b.found, b.client = cluster.Running, b.warm.client
 		return b.recall(ctx, say)
 	}
-	if b.found, err = b.engine.Inspect(ctx, b.Name); b.Recreate && ctx.Err() == nil {
+	var restarts map[string]time.Time
+	if b.found, restarts, err = b.engine.InspectRestarts(ctx, b.Name); b.Recreate && ctx.Err() == nil {
 		if err != nil { // whatever is there gets deleted
 			b.found = cluster.Foreign
 		}
@@ -55,6 +57,7 @@ func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings,
 	case b.found != cluster.Running:
 		return base, nil
 	}
+	b.restarts = restarts
 	config, err := b.engine.AwaitAPI(ctx, b.Name)
 	if err != nil {
 		return base, err

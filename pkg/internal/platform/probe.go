@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/cluster"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
 )
@@ -21,7 +20,7 @@ import (
 // warns, because a kind configuration or an override may put them elsewhere on purpose.
 func (b *builder) probe(ctx context.Context) {
 	patience := 15 * time.Second
-	if b.found == cluster.Stopped { // the ingress may have started before it could reach the API server
+	if len(b.restarts) > 0 { // the ingress may have started before it could reach the API server
 		patience = time.Minute
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
