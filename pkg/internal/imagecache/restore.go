@@ -12,9 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// parallel is how many images are copied at a time.
-const parallel = 4
-
 // Node is a node's containerd.
 type Node interface {
 	Images(ctx context.Context) ([]string, error)
@@ -33,6 +30,8 @@ type Restoration struct {
 	imported chan struct{}
 	// ahead does early what the kubelet would do when a pod starts.
 	ahead sync.WaitGroup
+	// unpacking takes turns. Side by side, each image would unpack the layers that they share, and hold up kubeadm.
+	unpacking sync.Mutex
 }
 
 // Restore starts to import the named images into the nodes that lack them. On a single node, where
@@ -50,15 +49,13 @@ func (c Cache) Restore(ctx context.Context, nodes []Node, certain, likely []stri
 				return
 			}
 		}
-		var group errgroup.Group
-		group.SetLimit(parallel)
+		// One at a time: imports lock the same names in containerd, and back off for up to seconds when they meet.
 		names := slices.Concat(certain, likely)
 		for i, name := range names {
 			if slices.Index(names, name) == i {
-				group.Go(func() error { r.restore(ctx, name, present, i < len(certain)); return nil })
+				r.restore(ctx, name, present, i < len(certain))
 			}
 		}
-		_ = group.Wait() // none fails
 	}()
 	return r
 }
@@ -96,6 +93,8 @@ func (r *Restoration) restore(ctx context.Context, name string, present [][]stri
 	}
 	r.ahead.Go(func() {
 		if err == nil {
+			r.unpacking.Lock()
+			defer r.unpacking.Unlock()
 			err = r.nodes[0].Unpack(ctx, digest)
 		} else {
 			err = r.nodes[0].Pull(ctx, name)
