@@ -109,7 +109,7 @@ func TestClustersExisting(t *testing.T) {
 	eventually(t, "the unlisted Application has synced", func() bool { return c.exists(t, "unlisted", "configmap/ours") })
 
 	killed := remote.start(t, "delete", "--kube-context", context)
-	killed.await(t, "stopping Argo CD")
+	killed.await(t, "the resources of Application argocd/unlisted stay")
 	killed.signal(t, os.Kill)
 	t.Log(idp("delete").ok(t).stderr)
 	equal(t, "the unlisted Application's object", c.exists(t, "unlisted", "configmap/ours"), true)
