@@ -41,9 +41,9 @@ func firstMatch(name, pattern string) (string, error) {
 // writeBaseline writes the baseline's files, with the images that the platform runs.
 func (b *bench) writeBaseline() error {
 	install, err := os.ReadFile(filepath.Join(b.argoCD, "manifests", "install.yaml"))
-	gitea, giteaErr := firstMatch("pkg/internal/core/manifests/gitea.yaml", `image: (\S+)`)
-	traefik, traefikErr := firstMatch("pkg/internal/core/manifests/nginx.yaml", `image: (\S+)`)
-	version, versionErr := firstMatch("pkg/internal/settings/node.go", `KubeVersion: +"(\S+?)"`)
+	gitea, giteaErr := firstMatch("pkg/internal/plan/core/manifests/gitea.yaml", `image: (\S+)`)
+	traefik, traefikErr := firstMatch("pkg/internal/plan/core/manifests/nginx.yaml", `image: (\S+)`)
+	version, versionErr := firstMatch("pkg/internal/model/settings/node.go", `KubeVersion: +"(\S+?)"`)
 	if err := errors.Join(err, giteaErr, traefikErr, versionErr); err != nil {
 		return err
 	}

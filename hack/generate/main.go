@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-const outputDir = "pkg/internal/core/manifests"
+const outputDir = "pkg/internal/plan/core/manifests"
 
 func main() {
 	check := flag.Bool("check", false, "write nothing, and fail if the manifests are stale")

@@ -73,7 +73,7 @@ func TestEverythingShippedHasAStandIn(t *testing.T) {
 	for _, program := range []Program{Flagd(), Metacontroller()} {
 		have["image "+program.Image], unused["image "+program.Image] = true, true
 	}
-	for _, root := range []string{"pkg/internal/core/manifests", "ref-implementation", "custom-packages", "examples"} {
+	for _, root := range []string{"pkg/internal/plan/core/manifests", "ref-implementation", "custom-packages", "examples"} {
 		count := 0
 		eachFile(t, root, func(name string, content []byte) {
 			if !slices.Contains([]string{".yaml", ".yml", ".json", ".tmpl"}, strings.ToLower(path.Ext(name))) {

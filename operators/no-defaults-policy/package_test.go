@@ -61,7 +61,7 @@ func TestThePlatformsNamespacesAreSystemNamespaces(t *testing.T) {
 	listed := strings.Fields(string(regexp.MustCompile(`(?m)^[a-z].*$`).Find(read(t, templates+"_helpers.tpl"))))
 	applications, _ := filepath.Glob("../../ref-implementation/*/application*.yaml")
 	custom, _ := filepath.Glob("../../custom-packages/*/*.yaml")
-	core, _ := filepath.Glob("../../pkg/internal/core/manifests/*.yaml")
+	core, _ := filepath.Glob("../../pkg/internal/plan/core/manifests/*.yaml")
 	if len(applications) == 0 || len(custom) == 0 || len(core) == 0 {
 		t.Fatal("the platform's manifests have moved")
 	}

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 )
 
 // measure runs the command as a process, and reports its CPU time and peak memory beside the wall time.

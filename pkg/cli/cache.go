@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 func newCache() *cobra.Command {
@@ -20,7 +20,7 @@ func newCache() *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: "Show the cached images, Git repositories and charts", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			rows, err := platform.ListCache()
+			rows, err := workflow.ListCache()
 			if err != nil {
 				return err
 			}
@@ -36,7 +36,7 @@ func newCache() *cobra.Command {
 			}
 			ctx, cancel := context.WithTimeout(command.Context(), 10*time.Minute)
 			defer cancel()
-			rows, err := platform.PruneCache(ctx, unused, words)
+			rows, err := workflow.PruneCache(ctx, unused, words)
 			if err != nil {
 				return err
 			}
@@ -49,9 +49,9 @@ func newCache() *cobra.Command {
 	return command
 }
 
-func printCached(out io.Writer, format string, rows []platform.Cached, summary string) error {
+func printCached(out io.Writer, format string, rows []workflow.Cached, summary string) error {
 	var total int64
-	err := printRows(out, format, rows, "KIND NAME SIZE LAST-USED", func(row platform.Cached) []string {
+	err := printRows(out, format, rows, "KIND NAME SIZE LAST-USED", func(row workflow.Cached) []string {
 		total += row.Bytes
 		return []string{row.Kind, row.Name, byteSize(row.Bytes), duration.ShortHumanDuration(time.Since(row.Used)) + " ago"}
 	})

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 const configFile = "idpbuilder.yaml"
@@ -110,7 +110,7 @@ func anchored(dir, flag, text string) string {
 	} else if !slices.Contains([]string{"package", "package-dir", "values", "patch", "kind-config"}, flag) {
 		return text
 	}
-	if ref, err := source.Parse(text); err == nil && ref.Path != "" && !filepath.IsAbs(ref.Path) {
+	if ref, err := fetch.Parse(text); err == nil && ref.Path != "" && !filepath.IsAbs(ref.Path) {
 		text = filepath.Join(dir, ref.Path)
 	}
 	return prefix + text

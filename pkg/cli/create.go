@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 type createOptions struct {
@@ -63,7 +63,7 @@ func (o *createOptions) create(command *cobra.Command) error {
 	return err
 }
 
-func (o *createOptions) once(command *cobra.Command, request platform.Request) (outcome, error) {
+func (o *createOptions) once(command *cobra.Command, request workflow.Request) (outcome, error) {
 	result, err := o.execute(command, request)
 	if o.timings {
 		lines := [][]string{{"STEP", "START", "TOOK"}}

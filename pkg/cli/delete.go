@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 func newDelete(global *globalOptions) *cobra.Command {
@@ -22,7 +22,7 @@ func newDelete(global *globalOptions) *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if kubeContext != "" && len(args) == 0 {
-				return uninstall(command, global, platform.Removal{Context: kubeContext, Force: force})
+				return uninstall(command, global, workflow.Removal{Context: kubeContext, Force: force})
 			} else if kubeContext != "" {
 				return problem.New("both %s and --kube-context %s are given: name one cluster", args[0], kubeContext)
 			}
@@ -36,7 +36,7 @@ func newDelete(global *globalOptions) *cobra.Command {
 			defer cancel()
 			display := global.display(command, slog.LevelInfo)
 			defer display.Close()
-			existed, err := platform.Delete(ctx, name, force, display)
+			existed, err := workflow.Delete(ctx, name, force, display)
 			if err == nil && existed {
 				display.Note("deleted the cluster " + name)
 			} else if err == nil {
@@ -51,7 +51,7 @@ func newDelete(global *globalOptions) *cobra.Command {
 	return command
 }
 
-func uninstall(command *cobra.Command, global *globalOptions, removal platform.Removal) error {
+func uninstall(command *cobra.Command, global *globalOptions, removal workflow.Removal) error {
 	ctx, cancel := context.WithTimeout(command.Context(), 15*time.Minute)
 	defer cancel()
 	display := global.display(command, slog.LevelInfo)

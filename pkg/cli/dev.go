@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 func newDev(global *globalOptions) *cobra.Command {
@@ -48,7 +48,7 @@ func newSync(global *globalOptions) *cobra.Command {
 }
 
 // withInstalled returns the request, with the cluster's own local packages if it names none.
-func (o *createOptions) withInstalled(ctx context.Context) platform.Request {
+func (o *createOptions) withInstalled(ctx context.Context) workflow.Request {
 	request := o.build(ctx)
 	if len(request.Packages) == 0 && !o.run.Prune && !o.run.Recreate {
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)
@@ -61,15 +61,15 @@ func (o *createOptions) withInstalled(ctx context.Context) platform.Request {
 	return request
 }
 
-func locatorOf(request platform.Request) platform.Locator {
+func locatorOf(request workflow.Request) workflow.Locator {
 	if request.Context != "" {
-		return platform.Locator{Context: request.Context}
+		return workflow.Locator{Context: request.Context}
 	}
-	return platform.Locator{Name: request.Name}
+	return workflow.Locator{Name: request.Name}
 }
 
 // pass is a run that reports in one line.
-func (o *createOptions) pass(command *cobra.Command, request platform.Request) (outcome, error) {
+func (o *createOptions) pass(command *cobra.Command, request workflow.Request) (outcome, error) {
 	if o.output.value == "json" {
 		return o.once(command, request)
 	}
@@ -83,14 +83,14 @@ func (o *createOptions) pass(command *cobra.Command, request platform.Request) (
 }
 
 // watch runs once in full, and then again at each change, until Ctrl-C.
-func (o *createOptions) watch(command *cobra.Command, request platform.Request) error {
+func (o *createOptions) watch(command *cobra.Command, request workflow.Request) error {
 	ctx := command.Context()
-	watcher, err := platform.NewWatcher()
+	watcher, err := workflow.NewWatcher()
 	if err != nil {
 		return err
 	}
 	defer watcher.Close()
-	o.run.Session, o.run.Watcher = &platform.Session{}, watcher
+	o.run.Session, o.run.Watcher = &workflow.Session{}, watcher
 	o.run.Connection = &deploy.Connection{}
 	defer o.run.Connection.Close()
 	result, err := o.once(command, request)

@@ -12,14 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 // readTimeout bounds a command that only reads.
 const readTimeout = time.Minute
 
 type getOptions struct {
-	locator  platform.Locator
+	locator  workflow.Locator
 	packages []string
 	output   *choice
 }
@@ -59,7 +59,7 @@ func (o *getOptions) secrets(ctx context.Context, command *cobra.Command) error 
 	if len(secrets) == 0 {
 		fmt.Fprintln(os.Stderr, "no secrets found")
 	}
-	return printRows(command.OutOrStdout(), o.output.value, secrets, "NAME NAMESPACE USERNAME PASSWORD TOKEN DATA", func(s platform.Secret) []string {
+	return printRows(command.OutOrStdout(), o.output.value, secrets, "NAME NAMESPACE USERNAME PASSWORD TOKEN DATA", func(s workflow.Secret) []string {
 		var data []string
 		for _, key := range slices.Sorted(maps.Keys(s.Data)) {
 			if !s.IsCore {
@@ -79,7 +79,7 @@ func (o *getOptions) listPackages(ctx context.Context, command *cobra.Command) e
 	if err != nil {
 		return err
 	}
-	return printRows(command.OutOrStdout(), o.output.value, packages, "NAME NAMESPACE TYPE STATUS GIT-REPOSITORY", func(p platform.Package) []string {
+	return printRows(command.OutOrStdout(), o.output.value, packages, "NAME NAMESPACE TYPE STATUS GIT-REPOSITORY", func(p workflow.Package) []string {
 		return []string{p.Name, p.Namespace, p.Type, p.Status, p.GitRepository}
 	})
 }
@@ -101,7 +101,7 @@ func (o *getOptions) clusters(ctx context.Context, command *cobra.Command) error
 	if err != nil {
 		return err
 	}
-	return printRows(command.OutOrStdout(), o.output.value, clusters, "NAME EXTERNAL-PORT KUBE-API TLS KUBE-PORT NODES", func(c platform.Cluster) []string {
+	return printRows(command.OutOrStdout(), o.output.value, clusters, "NAME EXTERNAL-PORT KUBE-API TLS KUBE-PORT NODES", func(c workflow.Cluster) []string {
 		var nodes []string
 		for _, node := range c.Nodes {
 			nodes = append(nodes, node.Name)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 func newLoad(global *globalOptions) *cobra.Command {
@@ -18,7 +18,7 @@ func newLoad(global *globalOptions) *cobra.Command {
 		RunE: func(command *cobra.Command, images []string) error {
 			display := global.display(command, slog.LevelInfo)
 			defer display.Close()
-			return platform.Load(command.Context(), name, images, display)
+			return workflow.Load(command.Context(), name, images, display)
 		},
 	}
 	command.Flags().StringVar(&name, "name", "", "the cluster's name (default: that of the current context)")

@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 // networkFlags are the flags for certificates and mirrors.
@@ -25,7 +25,7 @@ func (f *networkFlags) addClusterFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&f.key, "tls-key", "", "the `file` with that certificate's key")
 }
 
-func (f *networkFlags) build(flags *pflag.FlagSet) (network platform.Network, problems problem.List) {
+func (f *networkFlags) build(flags *pflag.FlagSet) (network workflow.Network, problems problem.List) {
 	if flags.Changed("extra-ca") {
 		problems.Add(network.ReadExtraCA(f.extraCA))
 	}

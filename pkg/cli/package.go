@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/scaffold"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/scaffold"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 func newPackage(global *globalOptions) *cobra.Command {
@@ -19,7 +19,7 @@ func newPackage(global *globalOptions) *cobra.Command {
 }
 
 func newPackageList() *cobra.Command {
-	var locator platform.Locator
+	var locator workflow.Locator
 	command := &cobra.Command{Use: "list", Short: "Show the built-in packages, and those that the cluster has", Args: cobra.NoArgs}
 	output := addOutput(command, "table", "json", "yaml")
 	addLocator(command.Flags(), &locator)
@@ -33,12 +33,12 @@ func newPackageList() *cobra.Command {
 			fmt.Fprintln(os.Stderr, "note: showing only what is built in, because", err)
 			p = nil
 		}
-		rows, err := platform.List(p)
+		rows, err := workflow.List(p)
 		if err != nil {
 			return err
 		}
 		yes := map[bool]string{true: "yes", false: "no"}
-		return printRows(command.OutOrStdout(), output.value, rows, "NAME SOURCE DEFAULT INSTALLED DESCRIPTION", func(l platform.Listing) []string {
+		return printRows(command.OutOrStdout(), output.value, rows, "NAME SOURCE DEFAULT INSTALLED DESCRIPTION", func(l workflow.Listing) []string {
 			return []string{l.Name, l.Source, yes[l.Default], yes[l.Installed], l.Description}
 		})
 	}
@@ -46,7 +46,7 @@ func newPackageList() *cobra.Command {
 }
 
 func newPackageRemove(global *globalOptions) *cobra.Command {
-	var request platform.Request
+	var request workflow.Request
 	command := &cobra.Command{
 		Use:   "remove NAME...",
 		Short: "Remove packages and all that they contributed",

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 type renderOptions struct {
@@ -63,7 +63,7 @@ func (o *renderOptions) render(command *cobra.Command) error {
 }
 
 // incomplete is an error, so that a script does not take part of the output for the whole.
-func incomplete(output *platform.Output) error {
+func incomplete(output *workflow.Output) error {
 	if len(output.Skipped) == 0 {
 		return nil
 	}

@@ -10,21 +10,21 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/cluster"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/cluster"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 const coreOnlyVariable = "IDPBUILDER_CORE_ONLY"
 
 // requestFlags are the flags that create, validate and render share.
 type requestFlags struct {
-	request platform.Request
+	request workflow.Request
 	flags   *pflag.FlagSet
 	// given holds the values of the settings' flags. Only those that were set are used.
-	given            platform.Settings
+	given            workflow.Settings
 	port, extraPorts string
 	kindConfig       string
 	config           string
@@ -75,7 +75,7 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 	f.network.addFetchFlags(flags)
 	flags.StringVar(&f.config, "config", "", "a `file` of flags (default: "+configFile+", if there is one; --config= for none)")
 	_ = command.RegisterFlagCompletionFunc("without", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		catalog, err := platform.Catalog()
+		catalog, err := workflow.Catalog()
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}
@@ -107,13 +107,13 @@ func (f *requestFlags) registryFiles() []string {
 }
 
 // build returns the request. What is wrong with the flags is in its Problems.
-func (f *requestFlags) build(ctx context.Context) platform.Request {
+func (f *requestFlags) build(ctx context.Context) workflow.Request {
 	problems := f.readConfig()
 	request, given := f.request, f.given
 	request.Network, request.Problems = f.network.build(f.flags)
 	request.Problems.Add(problems)
 	ctx = request.Network.Trusting(ctx)
-	edit := func(flag string, parse func() error, apply func(*platform.Settings)) {
+	edit := func(flag string, parse func() error, apply func(*workflow.Settings)) {
 		if !f.flags.Changed(flag) {
 			return
 		}
@@ -126,33 +126,33 @@ func (f *requestFlags) build(ctx context.Context) platform.Request {
 		request.Edits = append(request.Edits, apply)
 	}
 	p, n := &given.Platform, &given.Node
-	edit("host", nil, func(s *platform.Settings) { s.Platform.Host = strings.ToLower(p.Host) })
-	edit("protocol", nil, func(s *platform.Settings) { s.Platform.Protocol = strings.ToLower(p.Protocol) })
-	edit("use-path-routing", nil, func(s *platform.Settings) { s.Platform.PathRouting = p.PathRouting })
-	edit("ingress-host-name", nil, func(s *platform.Settings) { s.Platform.IngressHost = strings.ToLower(p.IngressHost) })
-	edit("external-url", nil, func(s *platform.Settings) { s.Platform.ExternalURL = strings.ToLower(p.ExternalURL) })
-	edit("dev-password", nil, func(s *platform.Settings) { s.Platform.DevPassword = p.DevPassword })
-	edit("without", nil, func(s *platform.Settings) { s.Selection.Without = given.Selection.Without })
-	edit("core-only", nil, func(s *platform.Settings) { s.Selection.CoreOnly = given.Selection.CoreOnly })
-	edit("listen-address", nil, func(s *platform.Settings) { s.Node.ListenAddress = n.ListenAddress })
-	edit("workers", nil, func(s *platform.Settings) { s.Node.Workers = n.Workers })
-	edit("kube-version", nil, func(s *platform.Settings) { s.Node.KubeVersion = "v" + strings.TrimPrefix(n.KubeVersion, "v") })
+	edit("host", nil, func(s *workflow.Settings) { s.Platform.Host = strings.ToLower(p.Host) })
+	edit("protocol", nil, func(s *workflow.Settings) { s.Platform.Protocol = strings.ToLower(p.Protocol) })
+	edit("use-path-routing", nil, func(s *workflow.Settings) { s.Platform.PathRouting = p.PathRouting })
+	edit("ingress-host-name", nil, func(s *workflow.Settings) { s.Platform.IngressHost = strings.ToLower(p.IngressHost) })
+	edit("external-url", nil, func(s *workflow.Settings) { s.Platform.ExternalURL = strings.ToLower(p.ExternalURL) })
+	edit("dev-password", nil, func(s *workflow.Settings) { s.Platform.DevPassword = p.DevPassword })
+	edit("without", nil, func(s *workflow.Settings) { s.Selection.Without = given.Selection.Without })
+	edit("core-only", nil, func(s *workflow.Settings) { s.Selection.CoreOnly = given.Selection.CoreOnly })
+	edit("listen-address", nil, func(s *workflow.Settings) { s.Node.ListenAddress = n.ListenAddress })
+	edit("workers", nil, func(s *workflow.Settings) { s.Node.Workers = n.Workers })
+	edit("kube-version", nil, func(s *workflow.Settings) { s.Node.KubeVersion = "v" + strings.TrimPrefix(n.KubeVersion, "v") })
 	edit("port", func() (err error) { p.Port, err = settings.ParsePort(f.port); return err },
-		func(s *platform.Settings) { s.Platform.Port = p.Port })
+		func(s *workflow.Settings) { s.Platform.Port = p.Port })
 	edit("extra-ports", func() (err error) { n.ExtraPorts, err = settings.ParsePortMappings(f.extraPorts); return err },
-		func(s *platform.Settings) { s.Node.ExtraPorts = n.ExtraPorts })
+		func(s *workflow.Settings) { s.Node.ExtraPorts = n.ExtraPorts })
 	edit("registry-config", func() (err error) { n.RegistryConfig, err = cluster.FindRegistryConfig(f.registryFiles()); return err },
-		func(s *platform.Settings) { s.Node.RegistryConfig = n.RegistryConfig })
+		func(s *workflow.Settings) { s.Node.RegistryConfig = n.RegistryConfig })
 	if f.kindConfig != "" {
 		edit("kind-config", func() (err error) { n.KindConfig, err = cluster.ReadKindConfig(ctx, f.kindConfig); return err },
-			func(s *platform.Settings) { s.Node.KindConfig = n.KindConfig })
+			func(s *workflow.Settings) { s.Node.KindConfig = n.KindConfig })
 	}
 	if text := os.Getenv(coreOnlyVariable); text != "" && !f.flags.Changed("core-only") {
 		coreOnly, err := strconv.ParseBool(text)
 		if err != nil {
 			request.Problems.Errorf(problem.Place{File: coreOnlyVariable}, "%q is neither 1 nor 0", text)
 		}
-		request.Edits = append(request.Edits, func(s *platform.Settings) { s.Selection.CoreOnly = coreOnly })
+		request.Edits = append(request.Edits, func(s *workflow.Settings) { s.Selection.CoreOnly = coreOnly })
 	}
 	request.CustomFiles = map[string][]string{}
 	for _, custom := range f.customFiles {

@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 // runFlags are the flags of the commands that change a cluster and wait for it.
 type runFlags struct {
 	global  *globalOptions
-	run     platform.Run
+	run     workflow.Run
 	timeout time.Duration
 	// least is the lowest level of progress to show.
 	least slog.Level
@@ -39,7 +39,7 @@ type outcome struct {
 	// Outcome is healthy, applied, failed, invalid or interrupted.
 	Outcome      string               `json:"outcome"`
 	Cluster      string               `json:"cluster"`
-	URLs         []platform.Link      `json:"urls"`
+	URLs         []workflow.Link      `json:"urls"`
 	Applications []deploy.Application `json:"applications"`
 	Steps        []progress.Timing    `json:"steps"`
 	Problems     problem.List         `json:"problems,omitempty"`
@@ -49,7 +49,7 @@ type outcome struct {
 }
 
 // execute does one run under the timeout. Its error ends with what the user should know next.
-func (f *runFlags) execute(command *cobra.Command, request platform.Request) (outcome, error) {
+func (f *runFlags) execute(command *cobra.Command, request workflow.Request) (outcome, error) {
 	timeout := f.timeout
 	if f.timeout <= 0 || f.run.Grace <= 0 {
 		request.Problems.Errorf(problem.Place{}, "--timeout and --grace-period must be more than zero")
@@ -63,7 +63,7 @@ func (f *runFlags) execute(command *cobra.Command, request platform.Request) (ou
 	result, err := run.Execute(ctx)
 	display.Close()
 
-	o := outcome{Outcome: "healthy", Cluster: cmp.Or(request.Context, request.Name), reach: result.Reach, URLs: append([]platform.Link{}, result.Links...), Applications: result.Applications,
+	o := outcome{Outcome: "healthy", Cluster: cmp.Or(request.Context, request.Name), reach: result.Reach, URLs: append([]workflow.Link{}, result.Links...), Applications: result.Applications,
 		Steps: display.Timings(), Problems: result.Warnings}
 	if run.NoWait {
 		o.Outcome = "applied"

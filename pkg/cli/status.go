@@ -12,17 +12,17 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/platform"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-func addLocator(flags *pflag.FlagSet, locator *platform.Locator) {
+func addLocator(flags *pflag.FlagSet, locator *workflow.Locator) {
 	flags.StringVar(&locator.Name, "name", "", "the cluster (default: the current context's, or localdev, or the only one)")
 	flags.StringVar(&locator.Kubeconfig, "kubeconfig", "", "find the cluster in this `file`, without the container engine")
 	addContext(flags, &locator.Context)
 }
 
 func newStatus() *cobra.Command {
-	var locator platform.Locator
+	var locator workflow.Locator
 	var bundle string
 	command := &cobra.Command{
 		Use:     "status",
@@ -61,7 +61,7 @@ func newStatus() *cobra.Command {
 	return command
 }
 
-func printStatus(out io.Writer, status *platform.Status) error {
+func printStatus(out io.Writer, status *workflow.Status) error {
 	lines := [][]string{{"PACKAGE", "NAME", "STATE"}}
 	for _, component := range status.Core {
 		lines = append(lines, []string{"core", component.Name, map[bool]string{true: deploy.StateHealthy, false: "not healthy"}[component.Healthy]})
@@ -91,7 +91,7 @@ func printStatus(out io.Writer, status *platform.Status) error {
 }
 
 func newOpen() *cobra.Command {
-	var locator platform.Locator
+	var locator workflow.Locator
 	command := &cobra.Command{Use: "open NAME", Short: "Open one of the platform's links in a browser", Example: "  idpbuilder open argocd", Args: cobra.ExactArgs(1)}
 	addLocator(command.Flags(), &locator)
 	command.RunE = func(command *cobra.Command, args []string) error {

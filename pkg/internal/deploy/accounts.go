@@ -9,13 +9,13 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/gitea"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/gitea"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 )
 
 // storedKey names an account's value among the generated ones. No Secret's name has capitals, so none collides.

@@ -3,8 +3,8 @@ package deploy
 import (
 	"context"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Connection keeps the watches of a cluster, and the way to its Gitea, from one successful run to the next.

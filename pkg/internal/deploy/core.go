@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // core applies the components side by side, and waits for them.

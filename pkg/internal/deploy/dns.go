@@ -14,13 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/guest"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/existing"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
 )
 
 const (
@@ -107,8 +107,8 @@ func (b *dnsBinder) extend(ctx context.Context, objects []*unstructured.Unstruct
 	if _, err := b.Client.ApplyAll(ctx, objects); err != nil {
 		return nil, err
 	}
-	files := guest.DNSFiles{Rules: []string{hostsDNSConfig, userDNSConfig}, Zones: zonesDNSConfig, Checksum: checksum}
-	deployment, err := guest.ExtendDNS(ctx, b.Client, files)
+	files := existing.DNSFiles{Rules: []string{hostsDNSConfig, userDNSConfig}, Zones: zonesDNSConfig, Checksum: checksum}
+	deployment, err := existing.ExtendDNS(ctx, b.Client, files)
 	return []*unstructured.Unstructured{deployment}, err
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
 )
 
 // Unready is one thing that a run waited for in vain.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Component is how a part of the core stands. Its JSON form is what status prints.

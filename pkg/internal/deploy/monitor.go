@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // errStalled ends a run early: a cause is known, and nothing moves.

@@ -8,12 +8,12 @@ import (
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/gitea"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/gitea"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
 )
 
 // removeObsolete removes what earlier plans made and this one lacks, and strikes each part from the record.

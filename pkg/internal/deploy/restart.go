@@ -9,8 +9,8 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // reportPeriod bounds the wait for the kubelet, since a clock that was set back makes new containers look old.

@@ -6,12 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/observe"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Job is one deployment.

@@ -8,8 +8,8 @@ import (
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/diagnose"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
 )
 
 const setRefreshAnnotation = "argocd.argoproj.io/application-set-refresh"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 )
 
 // checkAccounts reports the names in Gitea and Argo CD that more than one party wants, and members that nobody declares.

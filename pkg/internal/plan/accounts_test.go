@@ -5,9 +5,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // problemsOfSpecs plans the packages a, b and so on, each with one spec and a published file files/x.yaml.

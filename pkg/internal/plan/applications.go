@@ -9,9 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // The labels that CNOE's scripts select by.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // chooser decides which packages the platform has.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
 
 func TestSelection(t *testing.T) {

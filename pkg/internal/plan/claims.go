@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
 
 const servicesZone = "svc.cluster.local"

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/spec"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // Input is all that a plan depends on.

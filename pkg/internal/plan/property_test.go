@@ -9,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // check runs a property from a fixed seed, unless -rapid.seed gives another.

@@ -3,8 +3,8 @@ package plan
 import (
 	"testing"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 const shopValues = "values: {v: {text: a, number: 1, flag: false, list: [x], free: {}, any: null}}"

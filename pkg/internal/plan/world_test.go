@@ -13,13 +13,13 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/credentials"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // app returns an Application with automated sync, as one line of a YAML stream.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
 // maxGenerated bounds the parameter sets of one generator, and the Applications of one set.

@@ -3,7 +3,7 @@ package render
 import (
 	"testing"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
 func expand(t *testing.T, spec string) ([]yamldoc.Document, error) {

@@ -18,16 +18,16 @@ import (
 	"helm.sh/helm/v3/pkg/registry"
 	"oras.land/oras-go/v2/errdef"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 // chartRef names a chart in an http(s):// or oci:// repository. Its version may be a range.
 type chartRef struct{ repo, name, version string }
 
-func (c chartRef) location() string { return source.Redact(c.repo) + "/" + c.name }
+func (c chartRef) location() string { return fetch.Redact(c.repo) + "/" + c.name }
 func (c chartRef) String() string {
 	return strings.TrimSpace("chart " + c.location() + " " + c.version)
 }
@@ -119,7 +119,7 @@ func (r *Renderer) pullHTTP(ctx context.Context, ref chartRef) ([]byte, error) {
 	index, err := remember(ctx, &r.memo, "index "+ref.repo, func() (index chartIndex, err error) {
 		text, err := r.get(ctx, ref.repo+"/index.yaml")
 		if errors.Is(err, errNotFound) || err == nil && (yaml.Unmarshal(text, &index) != nil || index.Entries == nil) {
-			err = problem.New("%s is not a chart repository: it has no valid index.yaml", source.Redact(ref.repo))
+			err = problem.New("%s is not a chart repository: it has no valid index.yaml", fetch.Redact(ref.repo))
 		}
 		return index, err
 	})
@@ -133,7 +133,7 @@ func (r *Renderer) pullHTTP(ctx context.Context, ref chartRef) ([]byte, error) {
 		}
 	}
 	if len(urls) == 0 {
-		return nil, problem.New("%s has no chart %q%s", source.Redact(ref.repo), ref.name, problem.Suggest(ref.name, slices.Collect(maps.Keys(index.Entries))))
+		return nil, problem.New("%s has no chart %q%s", fetch.Redact(ref.repo), ref.name, problem.Suggest(ref.name, slices.Collect(maps.Keys(index.Entries))))
 	}
 	version, err := ref.choose(slices.Sorted(maps.Keys(urls)))
 	if err != nil {

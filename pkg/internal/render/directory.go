@@ -14,8 +14,8 @@ import (
 	"github.com/gobwas/glob"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 const (
@@ -34,7 +34,7 @@ func (r *Renderer) download(ctx context.Context, address string) ([]byte, error)
 		return nil, err
 	}
 	return remember(ctx, &r.memo, "file "+address, func() ([]byte, error) {
-		return r.cached(address, source.Redact(address), false, func() ([]byte, error) { return r.get(ctx, address) })
+		return r.cached(address, fetch.Redact(address), false, func() ([]byte, error) { return r.get(ctx, address) })
 	})
 }
 
@@ -45,7 +45,7 @@ func (r *Renderer) get(ctx context.Context, address string) (data []byte, err er
 			err = quoting.Err
 		}
 		if err != nil {
-			err = fmt.Errorf("cannot download %s: %w", source.Redact(address), err)
+			err = fmt.Errorf("cannot download %s: %w", fetch.Redact(address), err)
 		}
 	}()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -71,7 +71,7 @@ func (r *Renderer) get(ctx context.Context, address string) (data []byte, err er
 func (r *Renderer) client(ctx context.Context) *http.Client {
 	return &http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
 		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-		response, err := cmp.Or(r.transport, source.Transport(ctx)).RoundTrip(request.WithContext(ctx))
+		response, err := cmp.Or(r.transport, fetch.Transport(ctx)).RoundTrip(request.WithContext(ctx))
 		if err != nil {
 			cancel()
 			return nil, err
@@ -110,7 +110,7 @@ func (r *Renderer) cached(key, label string, fixed bool, get func() ([]byte, err
 	if r.Fetcher.CacheDir == "" {
 		return nil, fmt.Errorf("cannot download %s: there is no cache directory", label)
 	}
-	file := filepath.Join(r.Fetcher.CacheDir, source.DownloadsDir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
+	file := filepath.Join(r.Fetcher.CacheDir, fetch.DownloadsDir, fmt.Sprintf("%x", sha256.Sum256([]byte(key))))
 	if fixed || r.Fetcher.Offline {
 		if data, err := os.ReadFile(file); err == nil {
 			_ = os.Chtimes(file, time.Now(), time.Now()) // At worst it is pruned early.
@@ -127,7 +127,7 @@ func (r *Renderer) cached(key, label string, fixed bool, get func() ([]byte, err
 	if err := store(file, data); err != nil {
 		return nil, fmt.Errorf("writing to the cache: %w", err)
 	}
-	_ = os.WriteFile(file+source.LabelSuffix, []byte(label), 0o600) // only for a listing of the cache
+	_ = os.WriteFile(file+fetch.LabelSuffix, []byte(label), 0o600) // only for a listing of the cache
 	return data, nil
 }
 
@@ -139,9 +139,9 @@ func store(file string, data []byte) error {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused && !strings.HasSuffix(entry.Name(), source.LabelSuffix) {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused && !strings.HasSuffix(entry.Name(), fetch.LabelSuffix) {
 			_ = os.Remove(filepath.Join(dir, entry.Name())) // It is tried again next time.
-			_ = os.Remove(filepath.Join(dir, entry.Name()+source.LabelSuffix))
+			_ = os.Remove(filepath.Join(dir, entry.Name()+fetch.LabelSuffix))
 		}
 	}
 	temporary, err := os.CreateTemp(dir, "tmp-")

@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 // unpublished stands for the commit of a local directory, which exists only once it is pushed.
@@ -29,12 +29,12 @@ func (r *Renderer) git(ctx context.Context, repoURL, revision, tagPrefix string)
 		return nil, unsupported("%s is not a directory of these packages", repoURL)
 	}
 	if strings.HasPrefix(repoURL, "git://") || strings.HasPrefix(repoURL, "/") {
-		return nil, unsupported("%s is neither an HTTP nor an SSH URL", source.Redact(repoURL))
+		return nil, unsupported("%s is neither an HTTP nor an SSH URL", fetch.Redact(repoURL))
 	}
 	if err := r.mayFetch(repoURL); err != nil {
 		return nil, err
 	}
-	g, err := source.Repository(repoURL, revision, tagPrefix)
+	g, err := fetch.Repository(repoURL, revision, tagPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -42,10 +42,10 @@ func (r *Renderer) git(ctx context.Context, repoURL, revision, tagPrefix string)
 }
 
 // fetch gets a repository once for each key.
-func (r *Renderer) fetch(ctx context.Context, g *source.Git, key string) (*repository, error) {
+func (r *Renderer) fetch(ctx context.Context, g *fetch.Git, key string) (*repository, error) {
 	return remember(ctx, &r.memo, "git "+key, func() (*repository, error) {
 		root, err := r.Fetcher.Fetch(ctx, g)
-		if errors.Is(err, source.ErrNotCached) {
+		if errors.Is(err, fetch.ErrNotCached) {
 			return nil, notCached(g.String())
 		}
 		top := *g
@@ -64,9 +64,9 @@ func (r *Renderer) mayFetch(url string) error {
 	case strings.HasPrefix(strings.TrimPrefix(strings.ToLower(url), "git::"), "file:"):
 		return problem.New("%s is on this machine, where Argo CD cannot read it: use cnoe://DIR", url)
 	case r.LocalOnly:
-		return unsupported("%s needs the network", source.Redact(url))
+		return unsupported("%s needs the network", fetch.Redact(url))
 	case regexp.MustCompile(`^(\w+://)?[^/]*\.svc(\.cluster\.local)?([:/]|$)`).MatchString(url):
-		return unsupported("%s can be reached only inside the cluster", source.Redact(url))
+		return unsupported("%s can be reached only inside the cluster", fetch.Redact(url))
 	}
 	return nil
 }

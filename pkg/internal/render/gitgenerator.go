@@ -12,7 +12,7 @@ import (
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
 
 func (e expansion) fromGit(ctx context.Context, g *argo.GitGenerator) ([]parameters, error) {

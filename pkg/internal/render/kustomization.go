@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 // kustomizationFile is a kustomization that kustomize is about to read.
@@ -153,9 +153,9 @@ func (f kustomizationFile) localFile(entry string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name := path.Join("download-"+rand.Text(), path.Base(source.Redact(match[2])))
+	name := path.Join("download-"+rand.Text(), path.Base(fetch.Redact(match[2])))
 	f.added[f.mount.path(path.Join(f.dir, name))] = data
-	return match[1] + name, checkPluginConfigs(problem.Place{File: source.Redact(match[2])}, data)
+	return match[1] + name, checkPluginConfigs(problem.Place{File: fetch.Redact(match[2])}, data)
 }
 
 // localResource is localFile for an entry that may also be a directory, in a Git repository or not.
@@ -163,10 +163,10 @@ func (f kustomizationFile) localResource(entry string) (string, error) {
 	if strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") {
 		return entry, checkPluginConfigs(f.at, []byte(entry))
 	}
-	ref, parseErr := source.Parse(entry)
+	ref, parseErr := fetch.Parse(entry)
 	// Kustomize takes this too for a repository, where -p sees a path.
 	if user := regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9-]*@[^/:]*)/`); ref.Git == nil && user.MatchString(entry) {
-		ref, parseErr = source.Parse("ssh://" + entry)
+		ref, parseErr = fetch.Parse("ssh://" + entry)
 	}
 	if parseErr == nil && ref.Git == nil || f.mount.repo.isFile(path.Join(f.dir, entry)) {
 		f.resources = append(f.resources, listed{f, entry})
@@ -176,7 +176,7 @@ func (f kustomizationFile) localResource(entry string) (string, error) {
 		return "", err
 	}
 	// As for kustomize, a URL is a file if the server has one there, and otherwise a repository.
-	looksLikeFile := yamldoc.IsYAML(source.Redact(entry))
+	looksLikeFile := yamldoc.IsYAML(fetch.Redact(entry))
 	if isHTTP(entry) && (looksLikeFile || !regexp.MustCompile(`[^:]//|\.git(/|\?|$)|[?&](ref|version)=`).MatchString(entry)) {
 		data, err := f.renderer.download(f.ctx, entry)
 		if looksLikeFile || parseErr != nil || err == nil && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/idpbuilder/idpbuilder/hack/gitserver"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
 const deployment = `apiVersion: apps/v1

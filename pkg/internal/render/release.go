@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
 // templateTimeout is Argo CD's default limit on a run of Helm.

@@ -13,10 +13,10 @@ import (
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 // ErrUnsupported is matched by the error for something that Argo CD may well render, and that cannot be rendered here.
@@ -32,7 +32,7 @@ type Renderer struct {
 	// Local holds directories as they will be published, by repoURL.
 	Local map[string]filetree.Tree
 	// Fetcher gets outside Git sources. Charts and files share its cache directory and its Offline.
-	Fetcher source.Fetcher
+	Fetcher fetch.Fetcher
 	// LocalOnly makes whatever needs a network unsupported, whether or not it is cached.
 	LocalOnly bool
 	// KubeVersion is what charts are told. It defaults to that of a new cluster.

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/idpbuilder/idpbuilder/hack/gitserver"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 // TestMain makes the test binary serve as helm, as the product does.
@@ -59,12 +59,12 @@ func local(t testing.TB, contents files) *Renderer {
 	}
 	self, err := os.Executable()
 	must(t, err)
-	return &Renderer{Local: map[string]filetree.Tree{"local": tree}, Fetcher: source.Fetcher{CacheDir: t.TempDir()}, KubeVersion: "v1.34.3", HelmCommand: self}
+	return &Renderer{Local: map[string]filetree.Tree{"local": tree}, Fetcher: fetch.Fetcher{CacheDir: t.TempDir()}, KubeVersion: "v1.34.3", HelmCommand: self}
 }
 
 // again returns a Renderer with r's files and cache, and nothing in memory.
 func again(r *Renderer, offline bool) *Renderer {
-	return &Renderer{Local: r.Local, Fetcher: source.Fetcher{CacheDir: r.Fetcher.CacheDir, Offline: offline}, HelmCommand: r.HelmCommand, transport: r.transport}
+	return &Renderer{Local: r.Local, Fetcher: fetch.Fetcher{CacheDir: r.Fetcher.CacheDir, Offline: offline}, HelmCommand: r.HelmCommand, transport: r.transport}
 }
 
 func document(t testing.TB, text string) yamldoc.Document {

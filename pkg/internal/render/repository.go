@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
 
 const (

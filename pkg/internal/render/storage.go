@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 )
 
 // maxFileSize bounds a file that is read or downloaded.

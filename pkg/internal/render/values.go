@@ -14,9 +14,9 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/source"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
 // valueFile is a path in a repository or, without one, a URL.
@@ -27,7 +27,7 @@ type valueFile struct {
 
 func (f valueFile) at() problem.Place {
 	if f.repo == nil {
-		return problem.Place{File: source.Redact(f.name)}
+		return problem.Place{File: fetch.Redact(f.name)}
 	}
 	return f.repo.at(f.name)
 }
@@ -163,7 +163,7 @@ func (j *job) locate(ctx context.Context, written, field string) (valueFile, err
 	case isHTTP(name):
 		return valueFile{name: name}, nil
 	case regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`).MatchString(name):
-		return valueFile{}, unsupported("the value file %s is neither a path nor an HTTP URL", source.Redact(name))
+		return valueFile{}, unsupported("the value file %s is neither a path nor an HTTP URL", fetch.Redact(name))
 	case !path.IsAbs(name):
 		return valueFile{j.repo, path.Join(j.dir, name)}, nil
 	}

@@ -1,0 +1,107 @@
+package load
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+)
+
+const (
+	argoGroup   = "argoproj.io"
+	argoVersion = argoGroup + "/v1alpha1"
+	scheme      = "cnoe://"
+)
+
+// Definitions are the documents of a package that idpbuilder acts on.
+type Definitions struct {
+	// Applications has the ApplicationSets too.
+	Applications []yamldoc.Document
+	Packages     []yamldoc.Document
+}
+
+// Definitions parses the package's files anew, so the caller may edit the result.
+func (s *Source) Definitions() (Definitions, problem.List) {
+	var all Definitions
+	var problems problem.List
+	for _, file := range s.Files {
+		found, more := definitionsIn(s.Path(file.Name), file)
+		all.Applications = append(all.Applications, found.Applications...)
+		all.Packages = append(all.Packages, found.Packages...)
+		problems.Add(more)
+	}
+	return all, problems
+}
+
+func (d Definitions) empty() bool { return len(d.Applications)+len(d.Packages) == 0 }
+
+// definitionsIn reads one file. A file that is not meant for us may hold anything.
+func definitionsIn(name string, file File) (Definitions, problem.List) {
+	var found Definitions
+	docs, problems := yamldoc.Decode(name, file.Data)
+	if len(problems) > 0 {
+		return found, problemsWorthReporting(name, yamldoc.Text(file.Data), problems)
+	}
+	for _, doc := range yamldoc.Objects(docs) {
+		if file.Built {
+			yamldoc.Walk(doc.Node, func(node *yaml.Node) { node.Line = 0 })
+		}
+		kind, version := doc.Kind(), doc.APIVersion()
+		group, _, _ := strings.Cut(version, "/")
+		application := kind == "Application" || kind == "ApplicationSet"
+		misspelt := problem.Suggest(kind, []string{"Application", "ApplicationSet"})
+		switch {
+		case application && version == argoVersion:
+			found.Applications = append(found.Applications, doc)
+		case kind == spec.Kind && version == spec.APIVersion:
+			found.Packages = append(found.Packages, doc)
+		case application && (version == "" || group == argoGroup || problem.Suggest(version, []string{argoVersion}) != ""):
+			problems.Errorf(doc.At(yamldoc.Get(doc.Node, "apiVersion")), "an %s needs apiVersion: %s, not %q", kind, argoVersion, version)
+		case group == argoGroup && (misspelt != "" || kind == ""):
+			problems.Errorf(doc.At(yamldoc.Get(doc.Node, "kind")), "unknown kind %q%s", kind, misspelt)
+		case group == spec.Group || kind == spec.Kind && problem.Suggest(version, []string{spec.APIVersion}) != "":
+			problems.Errorf(doc.At(nil), "unknown type %s %s: this version reads %s %s", version, kind, spec.APIVersion, spec.Kind)
+		}
+	}
+	return found, problems
+}
+
+// problemsWorthReporting keeps the faults of a file only if it looks like one of our definitions.
+func problemsWorthReporting(name string, text []byte, problems problem.List) problem.List {
+	ours := regexp.MustCompile(`kind\W*Application(Set)?\b|apiVersion\W*idpbuilder\.dev/`)
+	helmTemplate := regexp.MustCompile(`\{\{[^}]*\.(Values|Release|Chart)\b|\{\{-?\s*include\s`)
+	switch {
+	case !ours.Match(text):
+		return nil
+	case helmTemplate.Match(text):
+		problems = nil
+		problems.Warnf(problem.Place{File: name}, "skipped, because it is a Helm template")
+	}
+	return problems
+}
+
+// References returns the scalars of an Application or ApplicationSet that start with cnoe://.
+func References(app yamldoc.Document) []*yaml.Node {
+	var nodes []*yaml.Node
+	for key, value := range yamldoc.Pairs(yamldoc.Get(app.Node, "spec")) {
+		if key.Value == "info" {
+			continue
+		}
+		yamldoc.Walk(value, func(node *yaml.Node) {
+			if strings.HasPrefix(node.Value, scheme) {
+				nodes = append(nodes, node)
+			}
+		})
+	}
+	return nodes
+}
+
+// DirectoryOf returns the key in Content.Directories for a cnoe:// reference.
+func DirectoryOf(reference string) string {
+	return path.Clean("./" + strings.ReplaceAll(strings.TrimPrefix(reference, scheme), `\`, "/"))
+}

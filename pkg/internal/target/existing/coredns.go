@@ -1,0 +1,147 @@
+package existing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+)
+
+const (
+	// coreDNS names its Deployment, its container and its ConfigMap.
+	coreDNS = "coredns"
+	// dnsManager owns our fields of the Deployment, so that exactly those can be taken back.
+	dnsManager = kube.FieldManager + "-dns"
+)
+
+type fields = map[string]any
+
+// clusterDNS is the cluster's CoreDNS. Either part is nil if it does not exist.
+type clusterDNS struct {
+	deployment *appsv1.Deployment
+	config     *corev1.ConfigMap
+}
+
+func readCoreDNS(ctx context.Context, client kubernetes.Interface) (dns clusterDNS, err error) {
+	if dns.deployment, err = client.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, coreDNS, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		dns.deployment = nil
+	} else if err != nil {
+		return dns, fmt.Errorf("reading Deployment kube-system/coredns: %w", err)
+	}
+	if dns.config, err = client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, coreDNS, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		dns.config = nil
+	} else if err != nil {
+		return dns, fmt.Errorf("reading ConfigMap kube-system/coredns: %w", err)
+	}
+	return dns, nil
+}
+
+func (d clusterDNS) domains() []string {
+	if d.config == nil {
+		return nil
+	}
+	return clusterDomains(d.config.Data["Corefile"])
+}
+
+// obstacle says why CoreDNS cannot be extended, or is empty.
+func (d clusterDNS) obstacle() string {
+	if d.deployment == nil || d.config == nil {
+		return "kube-system has no Deployment and ConfigMap called coredns"
+	}
+	for _, object := range []metav1.Object{d.deployment, d.config} {
+		labels, annotations := object.GetLabels(), object.GetAnnotations()
+		if labels["addonmanager.kubernetes.io/mode"] == "Reconcile" || labels["objectset.rio.cattle.io/hash"] != "" ||
+			labels["kustomize.toolkit.fluxcd.io/name"] != "" || annotations["meta.helm.sh/release-name"] != "" {
+			return "an add-on manager or a Helm release would undo the change"
+		}
+	}
+	pod := d.deployment.Spec.Template.Spec
+	if !slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == coreDNS }) ||
+		!slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.ConfigMap != nil && v.ConfigMap.Name == coreDNS }) {
+		return "its Deployment has no container called coredns that reads that ConfigMap"
+	}
+	if _, ok := withImports(d.config.Data["Corefile"]); !ok {
+		return "its Corefile has no server block for the root zone"
+	}
+	return ""
+}
+
+// DNSFiles names the ConfigMaps in kube-system that CoreDNS is to read.
+type DNSFiles struct {
+	// Rules have *.conf keys, and Zones has *.server keys.
+	Rules []string
+	Zones string
+	// Checksum is of their content. A change replaces the pods.
+	Checksum string
+}
+
+// ExtendDNS has CoreDNS read the files, beside its own configuration. It returns the Deployment as stored.
+func ExtendDNS(ctx context.Context, client *kube.Client, files DNSFiles) (*unstructured.Unstructured, error) {
+	if err := editCorefile(ctx, client, func(text string) string { text, _ = withImports(text); return text }); err != nil {
+		return nil, err
+	}
+	// Each is optional, so that the cluster's DNS never depends on the platform.
+	var rules []any
+	for _, name := range files.Rules {
+		rules = append(rules, fields{"configMap": fields{"name": name, "optional": true}})
+	}
+	template := fields{
+		"metadata": fields{"annotations": fields{"idpbuilder.dev/zones": files.Checksum}},
+		"spec": fields{
+			"containers": []any{fields{"name": coreDNS, "volumeMounts": []any{
+				fields{"name": "idpbuilder-rules", "mountPath": rulesDir, "readOnly": true},
+				fields{"name": "idpbuilder-zones", "mountPath": zonesDir, "readOnly": true},
+			}}},
+			"volumes": []any{
+				fields{"name": "idpbuilder-rules", "projected": fields{"sources": rules}},
+				fields{"name": "idpbuilder-zones", "configMap": fields{"name": files.Zones, "optional": true}},
+			},
+		},
+	}
+	return applyDeployment(ctx, client, fields{"spec": fields{"template": template}})
+}
+
+// RestoreDNS undoes ExtendDNS. It returns the Deployment as stored, or nil if that had nothing of ours.
+func RestoreDNS(ctx context.Context, client *kube.Client) (*unstructured.Unstructured, error) {
+	dns, err := readCoreDNS(ctx, client)
+	if err == nil && dns.config != nil {
+		err = editCorefile(ctx, client, withoutImports)
+	}
+	if err != nil || dns.deployment == nil ||
+		!slices.ContainsFunc(dns.deployment.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == dnsManager }) {
+		return nil, err
+	}
+	return applyDeployment(ctx, client, fields{})
+}
+
+func applyDeployment(ctx context.Context, client *kube.Client, body fields) (*unstructured.Unstructured, error) {
+	return client.ApplyAs(ctx, dnsManager, kube.Object("apps/v1", "Deployment", metav1.NamespaceSystem, coreDNS, body))
+}
+
+func editCorefile(ctx context.Context, client kubernetes.Interface, edit func(string) string) error {
+	configMaps := client.CoreV1().ConfigMaps(metav1.NamespaceSystem)
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		config, err := configMaps.Get(ctx, coreDNS, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if edited := edit(config.Data["Corefile"]); edited != config.Data["Corefile"] {
+			config.Data["Corefile"] = edited
+			_, err = configMaps.Update(ctx, config, metav1.UpdateOptions{FieldManager: dnsManager})
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("editing ConfigMap kube-system/coredns: %w", err)
+	}
+	return nil
+}

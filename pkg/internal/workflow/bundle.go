@@ -1,0 +1,100 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
+)
+
+const (
+	bundleLogLines = 1000
+	// shortestSecret keeps a Secret's "true" or "admin" from being struck out everywhere.
+	shortestSecret = 8
+)
+
+// Bundle writes a status, and the cluster's events, pod states and logs, to a directory. It leaves out
+// every spec, and strikes out each value that a Secret in the cluster holds.
+func (p *Platform) Bundle(ctx context.Context, status *Status, dir string) error {
+	api := p.client.CoreV1()
+	secrets, err := api.Secrets("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing the Secrets to strike out: %w", err)
+	}
+	events, err := api.Events("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing events: %w", err)
+	}
+	pods, err := api.Pods("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("listing pods: %w", err)
+	}
+	redactor, files := newRedactor(secrets.Items), filetree.Tree{}
+	add := func(name string, text []byte) {
+		files[name] = filetree.File{Data: []byte(redactor.Replace(string(text)))}
+	}
+
+	text, err := json.MarshalIndent(status, "", "  ")
+	if err != nil {
+		return err
+	}
+	add("status.json", text)
+	var lines []string
+	for _, e := range events.Items {
+		at := cmp.Or(e.LastTimestamp, e.CreationTimestamp)
+		lines = append(lines, fmt.Sprintf("%s %s %s %s/%s %s: %s\n", at.UTC().Format("2006-01-02T15:04:05Z"), e.Type,
+			e.InvolvedObject.Kind, e.InvolvedObject.Namespace, e.InvolvedObject.Name, e.Reason, e.Message))
+	}
+	slices.Sort(lines)
+	add("events.txt", []byte(strings.Join(lines, "")))
+	for _, pod := range pods.Items {
+		at := path.Join("pods", pod.Namespace, pod.Name)
+		if text, err = yaml.Marshal(pod.Status); err != nil {
+			return err
+		}
+		add(path.Join(at, "status.yaml"), text)
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			for suffix, previous := range map[string]bool{".log": false, ".previous.log": true} {
+				options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: new(int64(bundleLogLines))}
+				// A container that has not run has no log.
+				if log, err := api.Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx); err == nil {
+					add(path.Join(at, container.Name+suffix), log)
+				}
+			}
+		}
+	}
+	return cmp.Or(context.Cause(ctx), files.Write(dir))
+}
+
+func newRedactor(secrets []corev1.Secret) *strings.Replacer {
+	var values []string
+	for _, secret := range secrets {
+		for key, data := range secret.Data {
+			// Names are what the rest of a bundle is made of.
+			if key == "username" || key == "namespace" {
+				continue
+			}
+			values = append(values, base64.StdEncoding.EncodeToString(data))
+			for line := range strings.Lines(string(data)) {
+				values = append(values, strings.TrimSpace(line))
+			}
+		}
+	}
+	values = slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret || len(value) > 4096 })
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) }) // so that a value's prefix does not leave the rest
+	var pairs []string
+	for _, value := range values {
+		pairs = append(pairs, value, "[secret]")
+	}
+	return strings.NewReplacer(pairs...)
+}

@@ -1,0 +1,151 @@
+// Package workflow holds the product's jobs. Each one reads, plans, and only then writes.
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	custom "github.com/idpbuilder/idpbuilder/custom-packages"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
+	reference "github.com/idpbuilder/idpbuilder/ref-implementation"
+)
+
+// Settings are the choices that a cluster remembers.
+type Settings struct {
+	Platform  settings.Platform
+	Node      settings.Node
+	Selection plan.Selection
+}
+
+func defaults(name string) Settings {
+	s := Settings{Platform: settings.Default(), Node: settings.DefaultNode()}
+	s.Platform.Name = name
+	return s
+}
+
+// Request is what a user asks of a platform, beside what it already has.
+type Request struct {
+	Name string
+	// Context, when set, names a context of the kubeconfig, which is used in place of Name and the container engine.
+	Context string
+	// Edits change the settings that were given, and no others.
+	Edits []func(*Settings)
+	// Packages are sources as -p takes them.
+	Packages []string
+	// CustomFiles has the -c files of each component. An empty name among them, or in PatchFiles, stands for none.
+	CustomFiles map[string][]string
+	PatchFiles  []string
+	ValuesFiles []string
+	Set         []string
+	Offline     bool
+	Network     Network
+	// Problems were found in the flags, and are reported together with the rest.
+	Problems problem.List
+}
+
+// Catalog returns the built-in packages.
+func Catalog() (*load.Catalog, error) { return load.NewCatalog(reference.FS(), custom.FS()) }
+
+// inputs is a request with its packages and files read.
+type inputs struct {
+	Request
+	plan     plan.Input
+	fetcher  fetch.Fetcher
+	helm     string
+	problems problem.List
+}
+
+func (r Request) read(ctx context.Context) (*inputs, error) {
+	ctx = r.Network.Trusting(ctx)
+	catalog, err := Catalog()
+	if err != nil {
+		return nil, err
+	}
+	cache, err := cacheDir()
+	if err != nil {
+		return nil, err
+	}
+	in := &inputs{Request: r, problems: slices.Clone(r.Problems), fetcher: fetch.Fetcher{CacheDir: cache, Offline: r.Offline}}
+	if in.helm, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	renderer := &render.Renderer{Fetcher: in.fetcher, HelmCommand: in.helm}
+	loader := load.Loader{Catalog: catalog, Fetcher: in.fetcher, Kustomize: func(dir, root string) ([]byte, error) {
+		return renderer.Kustomization(ctx, dir, root)
+	}}
+	given, problems := loader.Load(ctx, r.Packages)
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("reading the packages: %w", context.Cause(ctx))
+	}
+	in.problems.Add(problems)
+	changes := plan.Changes{Custom: map[string][]plan.File{}, Patches: in.files(r.PatchFiles), Values: in.files(r.ValuesFiles), Set: r.Set}
+	for component, names := range r.CustomFiles {
+		changes.Custom[component] = in.files(names)
+	}
+	in.plan = plan.Input{Catalog: catalog, Given: given, Changes: changes}
+	return in, nil
+}
+
+// files returns nil only for no names at all.
+func (in *inputs) files(names []string) []plan.File {
+	if len(names) == 0 {
+		return nil
+	}
+	files := []plan.File{}
+	for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }) {
+		data, err := readFile(name)
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		if err != nil {
+			in.problems.Errorf(problem.Place{File: name}, "%v", err)
+			continue
+		}
+		files = append(files, plan.File{Name: name, Data: data})
+	}
+	return files
+}
+
+// readFile reads one byte past the limit at most, which the YAML reader then refuses.
+func readFile(name string) ([]byte, error) {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(name), "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, err
+		}
+		name = filepath.Join(home, rest)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, yamldoc.MaxFileSize+1))
+}
+
+// settle returns the settings with the request's edits. Those that are not valid give way to
+// the base, so that planning can go on and find the other problems.
+func (in *inputs) settle(base Settings) Settings {
+	edited := base
+	for _, edit := range in.Edits {
+		edit(&edited)
+	}
+	if problems := append(edited.Platform.Check(), edited.Node.Check()...); len(problems) > 0 {
+		in.problems.Add(problems)
+		edited.Platform, edited.Node = base.Platform, base.Node
+	}
+	return edited
+}
