@@ -20,7 +20,10 @@ type Platform struct {
 	ExternalURL string `json:"externalURL,omitempty"`
 	PathRouting bool   `json:"pathRouting,omitempty"`
 	DevPassword bool   `json:"devPassword,omitempty"`
-	Guest       Guest  `json:"guest,omitzero"`
+	// Exposed says that other machines may reach the platform, so it must offer nothing to a visitor with no login.
+	// No flag sets it: it follows from where the ingress listens, from ExternalURL, and from whose cluster it is.
+	Exposed bool  `json:"exposed,omitempty"`
+	Guest   Guest `json:"guest,omitzero"`
 }
 
 // Default returns the platform that create makes when given no flags.
