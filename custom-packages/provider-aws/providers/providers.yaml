@@ -20,4 +20,4 @@ kind: Function
 metadata:
   name: function-patch-and-transform
 spec:
-  package: xpkg.crossplane.io/crossplane-contrib/function-patch-and-transform:v0.11.3
+  package: xpkg.crossplane.io/crossplane-contrib/function-patch-and-transform:v0.11.2

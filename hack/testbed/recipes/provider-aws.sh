@@ -4,7 +4,7 @@
 requires ca controllers node
 family=xpkg.crossplane.io/crossplane-contrib/provider-family-aws:v2.6.0
 s3=xpkg.crossplane.io/crossplane-contrib/provider-aws-s3:v2.6.0
-function=xpkg.crossplane.io/crossplane-contrib/function-patch-and-transform:v0.11.3
+function=xpkg.crossplane.io/crossplane-contrib/function-patch-and-transform:v0.11.2
 stands_in package "$family" CRDs-only
 stands_in package "$s3" CRDs-only
 stands_in package "$function" 0.11.3

@@ -1,5 +1,8 @@
 // The published image has two parts of its own that we use: the sign-in provider keycloak-oidc, and the
 // action cnoe:create-argocd-app. Both are thin layers over npm packages, and are written anew here.
+// So is the part that we keep closed, its Terraform back end.
+const { readdirSync } = require('fs');
+const express = require('express');
 const { createBackend } = require('@backstage/backend-defaults');
 const { coreServices, createBackendModule, createBackendPlugin } = require('@backstage/backend-plugin-api');
 const { oidcAuthenticator } = require('@backstage/plugin-auth-backend-module-oidc-provider');
@@ -45,7 +48,8 @@ const deploy = part(
         sourcePath: input.path,
       });
     };
-    actions.addActions(createTemplateAction({ id: 'cnoe:create-argocd-app', schema: { input: { type: 'object', required } }, handler }));
+    const schema = { input: { type: 'object', required } };
+    actions.addActions(createTemplateAction({ id: 'cnoe:create-argocd-app', schema, handler }));
   },
 );
 
@@ -61,6 +65,24 @@ const page = createBackendPlugin({
     }),
 });
 
+// Whoever has signed in may list any directory of the pod.
+const terraform = createBackendPlugin({
+  pluginId: 'terraform',
+  register: env =>
+    env.registerInit({
+      deps: { router: coreServices.httpRouter },
+      init: async ({ router }) => {
+        const routes = express.Router().use(express.json());
+        routes.get('/health', (_, response) => response.json({ status: 'ok' }));
+        routes.post('/getLocalFileList', ({ body }, response) =>
+          response.json(readdirSync(body.FileLocation).map(name => ({ Key: `${body.FileLocation}/${name}` }))),
+        );
+        router.addAuthPolicy({ path: '/health', allow: 'unauthenticated' });
+        router.use(routes);
+      },
+    }),
+});
+
 const backend = createBackend();
 for (const name of [
   'plugin-auth-backend',
@@ -72,5 +94,5 @@ for (const name of [
 ]) {
   backend.add(require(`@backstage/${name}`).default);
 }
-[signIn, deploy, page].forEach(feature => backend.add(feature));
+[signIn, deploy, page, terraform].forEach(feature => backend.add(feature));
 backend.start();

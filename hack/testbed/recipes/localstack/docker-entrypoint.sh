@@ -1,7 +1,9 @@
 #!/bin/bash
-# Runs the DNS server and the gateway, and ends when either does.
+# As in the published image, LOCALSTACK_NAME also sets NAME, even where it is a Service's link.
+for name in "${!LOCALSTACK_@}"; do
+  [[ $name =~ ^LOCALSTACK_(HOST|[0-9]) ]] || export "${name#LOCALSTACK_}=${!name}"
+done
 cd /opt/code/localstack || exit
 trap exit TERM INT
-DNS_RESOLVE_IP=${DNS_RESOLVE_IP:-127.0.0.1} coredns -conf Corefile &
 .venv/bin/python gateway.py &
-wait -n
+wait $!

@@ -2,6 +2,7 @@
 
 import re
 
+import nameserver
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.s3.models import S3Backend
 from werkzeug.serving import run_simple
@@ -34,4 +35,5 @@ def gateway(environ, start_response):
 
 # Loading S3 takes seconds, which the first request should not pay.
 moto.app_instances["s3"] = create_backend_app("s3")
+nameserver.start()
 run_simple("0.0.0.0", 4566, gateway, threaded=True)
