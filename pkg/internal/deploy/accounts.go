@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"strings"
 
 	"golang.org/x/crypto/bcrypt"
 
@@ -82,7 +83,7 @@ func (r *run) oauthClients(ctx context.Context, pkg *plan.Package, stored map[st
 		id, secret := storedKey(pkg, "ClientID", wanted.Name), storedKey(pkg, "ClientSecret", wanted.Name)
 		login := gitea.OAuthCredentials{ID: string(stored[id]), Secret: string(stored[secret])}
 		if err := r.gitea.with(ctx, func(client *gitea.Client) (err error) {
-			login, err = client.EnsureOAuthClient(ctx, wanted, login)
+			login, err = client.EnsureOAuthClient(ctx, wanted, login, clientIDs(stored))
 			return err
 		}); err != nil {
 			return err
@@ -155,9 +156,16 @@ func (r *run) deliver(ctx context.Context, pkg *plan.Package, to spec.Delivery, 
 
 // removeAccounts takes away what a package had in Gitea, besides its published repositories.
 func (r *run) removeAccounts(ctx context.Context, old record.Obsolete) error {
+	if len(old.Gitea) == 0 {
+		return nil
+	}
+	stored, err := r.Store.UpdateSecret(ctx, generatedSecret, func(map[string][]byte) {})
+	if err != nil {
+		return err
+	}
 	for _, ref := range old.Gitea {
 		if err := r.gitea.with(ctx, func(client *gitea.Client) error {
-			note, err := client.Remove(ctx, ref, old.Volumes)
+			note, err := client.Remove(ctx, ref, clientIDs(stored), old.Volumes)
 			if err == nil && note != "" {
 				r.Reporter.Note(note)
 			}
@@ -167,4 +175,27 @@ func (r *run) removeAccounts(ctx context.Context, old record.Obsolete) error {
 		}
 	}
 	return nil
+}
+
+// clientIDs returns the IDs of the OAuth clients that any package has been given.
+func clientIDs(stored map[string][]byte) (ids []string) {
+	for key, value := range stored {
+		if strings.Contains(key, "_ClientID_") {
+			ids = append(ids, string(value))
+		}
+	}
+	return ids
+}
+
+// markTeams puts our mark on the teams that a release without marks made.
+func (r *run) markTeams(ctx context.Context) error {
+	if len(r.Record.UnmarkedTeams) == 0 {
+		return nil
+	}
+	err := r.gitea.with(ctx, func(client *gitea.Client) error { return client.MarkTeams(ctx, r.Record.UnmarkedTeams) })
+	if err != nil {
+		return err
+	}
+	r.Record.UnmarkedTeams = []gitea.Ref{}
+	return r.Store.WriteRecord(ctx, r.Record)
 }

@@ -138,9 +138,14 @@ func (r *run) application(ctx context.Context, app *plan.Application, t *tracker
 	for _, repository := range app.Repositories {
 		say("publishing " + repository.Origin)
 		err := r.gitea.with(ctx, func(client *gitea.Client) error {
-			commit, err := client.Publish(ctx, repository.Name, plan.Branch, repository.Files)
+			result, err := client.Publish(ctx, repository.Name, plan.Branch, repository.Files)
 			if err == nil {
-				r.commits.Store(strings.TrimSuffix(repository.URL, ".git"), published{commit, hasHooks(repository.Files)})
+				r.commits.Store(strings.TrimSuffix(repository.URL, ".git"), published{result.Commit, hasHooks(repository.Files)})
+			}
+			for _, commit := range result.Undone {
+				r.Reporter.Warn(fmt.Sprintf("publishing %s undid the commit %s in Gitea's repository %s. "+
+					"It is still in the history there: to keep the change, make it in the package",
+					repository.Origin, commit, repository.Name))
 			}
 			return err
 		})

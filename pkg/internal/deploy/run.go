@@ -91,6 +91,9 @@ func (r *run) steps(ctx context.Context) (err error) {
 	if len(r.Record.Obsolete) > 0 { // a removal may take a namespace, and a package's Secret with it
 		r.Connection.provided = nil
 	}
+	if err := r.markTeams(ctx); err != nil {
+		return err
+	}
 	if err := r.removeObsolete(ctx); err != nil {
 		return err
 	}

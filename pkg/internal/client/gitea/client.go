@@ -1,10 +1,12 @@
-// Package gitea publishes directories to the platform's Gitea.
+// Package gitea publishes directories to the platform's Gitea, and keeps the accounts that packages ask for there.
+// It changes and deletes only what it made.
 package gitea
 
 import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -22,9 +24,38 @@ type Client struct {
 	clones sync.Map
 }
 
-func (c *Client) api(ctx context.Context, options ...sdk.ClientOption) (*sdk.Client, error) {
-	// With no version given, the SDK would ask the server for it each time.
-	return sdk.NewClient(c.URL, append(options, sdk.SetContext(ctx), sdk.SetGiteaVersion(""))...)
+// Refusal is an error that trying again does not mend.
+type Refusal struct{ error }
+
+// Login keeps the client's token if Gitea accepts it, and otherwise makes a new one with the password.
+func (c *Client) Login(ctx context.Context, password string) error {
+	if c.Token != "" {
+		if _, response, err := c.api(ctx).GetMyUserInfo(); status(response) != http.StatusUnauthorized {
+			return err
+		}
+	}
+	api := c.apiAs(ctx, sdk.SetBasicAuth(c.User, password))
+	// Gitea shows a token only once, and refuses a second of the same name.
+	if response, err := api.DeleteAccessToken(tokenName); err != nil && status(response) != http.StatusNotFound {
+		return fmt.Errorf("logging in to Gitea as %s: %w", c.User, err)
+	}
+	token, _, err := api.CreateAccessToken(sdk.CreateAccessTokenOption{
+		Name:   tokenName,
+		Scopes: []sdk.AccessTokenScope{sdk.AccessTokenScopeAll},
+	})
+	if err != nil {
+		return fmt.Errorf("making a token for %s in Gitea: %w", c.User, err)
+	}
+	c.Token = token.Token
+	return nil
+}
+
+func (c *Client) api(ctx context.Context) *sdk.Client { return c.apiAs(ctx, sdk.SetToken(c.Token)) }
+
+func (c *Client) apiAs(ctx context.Context, login sdk.ClientOption) *sdk.Client {
+	// The empty version keeps the SDK from asking the server for it, which is the only step that could fail.
+	api, _ := sdk.NewClient(c.URL, login, sdk.SetContext(ctx), sdk.SetGiteaVersion(""))
+	return api
 }
 
 func status(response *sdk.Response) int {
@@ -34,54 +65,32 @@ func status(response *sdk.Response) int {
 	return response.StatusCode
 }
 
-// Login keeps the client's token if Gitea accepts it, and otherwise makes a new one with the password.
-func (c *Client) Login(ctx context.Context, password string) error {
-	if c.Token != "" {
-		api, err := c.api(ctx, sdk.SetToken(c.Token))
-		if err != nil {
-			return err
-		}
-		if _, response, err := api.GetMyUserInfo(); status(response) != http.StatusUnauthorized {
-			return err
-		}
-	}
-	api, err := c.api(ctx, sdk.SetBasicAuth(c.User, password))
-	if err != nil {
-		return err
-	}
-	// Gitea shows a token only once, and refuses a second of the same name.
-	if response, err := api.DeleteAccessToken(tokenName); err != nil && status(response) != http.StatusNotFound {
-		return fmt.Errorf("logging in to Gitea as %s: %w", c.User, err)
-	}
-	token, _, err := api.CreateAccessToken(sdk.CreateAccessTokenOption{Name: tokenName, Scopes: []sdk.AccessTokenScope{sdk.AccessTokenScopeAll}})
-	if err != nil {
-		return fmt.Errorf("making a token for %s in Gitea: %w", c.User, err)
-	}
-	c.Token = token.Token
-	return nil
-}
-
-// Delete deletes a repository, if it exists.
-func (c *Client) Delete(ctx context.Context, name string) error {
-	api, err := c.api(ctx, sdk.SetToken(c.Token))
-	if err != nil {
-		return err
-	}
-	if response, err := api.DeleteRepo(c.User, name); err != nil && status(response) != http.StatusNotFound {
-		return fmt.Errorf("deleting the repository %s: %w", name, err)
-	}
-	return nil
-}
-
-func (c *Client) create(ctx context.Context, name, branch string) error {
-	api, err := c.api(ctx, sdk.SetToken(c.Token))
-	if err != nil {
-		return err
-	}
-	_, response, err := api.CreateRepo(sdk.CreateRepoOption{Name: name, DefaultBranch: branch,
-		Description: "Published by idpbuilder, which overwrites changes made here"})
-	if status(response) == http.StatusConflict {
+// explain says what was being done, and marks the answers that will not change. A new login may mend a 401.
+func explain(doing string, response *sdk.Response, err error) error {
+	if err == nil {
 		return nil
 	}
+	err = fmt.Errorf("%s in Gitea: %w", doing, err)
+	if status(response)/100 == 4 && status(response) != http.StatusUnauthorized {
+		return Refusal{err}
+	}
 	return err
+}
+
+// find pages through a list. It returns nil when nothing matches, or when the list's owner is gone.
+func find[T any](
+	what string, match func(*T) bool, list func(sdk.ListOptions) ([]*T, *sdk.Response, error),
+) (*T, error) {
+	for page := 1; ; page++ {
+		items, response, err := list(sdk.ListOptions{Page: page, PageSize: 50})
+		if status(response) == http.StatusNotFound {
+			return nil, nil
+		}
+		if err != nil || len(items) == 0 {
+			return nil, explain("listing "+what, response, err)
+		}
+		if i := slices.IndexFunc(items, match); i >= 0 {
+			return items[i], nil
+		}
+	}
 }

@@ -6,11 +6,13 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
 )
 
 // PodsOf returns the pods that a Service selects, without those that are being deleted.
@@ -33,43 +35,78 @@ func Ready(pod *corev1.Pod) bool {
 	})
 }
 
-// Forward opens a loopback port, through the API server, to a ready pod of a Service.
-// It returns the local address, which works until ctx ends or the pod goes.
-func (c *Client) Forward(ctx context.Context, namespace, name string, port int) (string, error) {
-	service, err := c.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
+// Tunnel is a loopback port that leads to a pod, through the API server.
+type Tunnel struct {
+	// Address works until Close, or until the pod goes or a connection through it fails.
+	Address string
+	// Close frees the port and the connection to the API server. It may be called more than once.
+	Close func()
+}
+
+// Forward is OpenTunnel for a tunnel that closes when ctx ends. It returns the local address.
+func (c *Client) Forward(ctx context.Context, namespace, service string, port int) (string, error) {
+	tunnel, err := c.OpenTunnel(ctx, namespace, service, port)
 	if err != nil {
 		return "", err
+	}
+	context.AfterFunc(ctx, tunnel.Close)
+	return tunnel.Address, nil
+}
+
+// OpenTunnel forwards a loopback port to a port of a ready pod of a Service. ctx bounds only the opening.
+func (c *Client) OpenTunnel(ctx context.Context, namespace, name string, port int) (*Tunnel, error) {
+	service, err := c.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
 	}
 	pods, err := c.PodsOf(ctx, service)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return Ready(&pod) })
 	if i < 0 {
-		return "", fmt.Errorf("no pod of Service %s/%s is ready", namespace, name)
+		return nil, fmt.Errorf("no pod of Service %s/%s is ready", namespace, name)
 	}
-	transport, upgrader, err := spdy.RoundTripperFor(c.config)
+	dialer, err := c.portForwardDialer(&pods[i])
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	url := c.CoreV1().RESTClient().Post().Resource("pods").Namespace(namespace).Name(pods[i].Name).SubResource("portforward").URL()
-	dialer := spdy.NewDialer(upgrader, &http.Client{Transport: transport}, http.MethodPost, url)
-	ready, failed := make(chan struct{}), make(chan error, 1)
-	forwarder, err := portforward.NewOnAddresses(dialer, []string{"127.0.0.1"}, []string{fmt.Sprintf("0:%d", port)}, ctx.Done(), ready, io.Discard, io.Discard)
+	stop, ready, failed := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	forwarder, err := portforward.NewOnAddressesForStreaming(
+		dialer, []string{"127.0.0.1"}, []string{fmt.Sprintf("0:%d", port)}, stop, ready, io.Discard, io.Discard)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
+	tunnel := &Tunnel{Close: sync.OnceFunc(func() { close(stop) })}
 	go func() { failed <- forwarder.ForwardPorts() }()
 	select {
 	case <-ctx.Done():
-		return "", context.Cause(ctx)
+		tunnel.Close()
+		return nil, context.Cause(ctx)
 	case err := <-failed:
-		return "", fmt.Errorf("forwarding a port to Pod %s/%s: %w", namespace, pods[i].Name, err)
+		return nil, fmt.Errorf("forwarding a port to Pod %s/%s: %w", namespace, pods[i].Name, err)
 	case <-ready:
 	}
-	ports, err := forwarder.GetPorts()
+	ports, _ := forwarder.GetPorts() // it fails only before ready
+	tunnel.Address = fmt.Sprintf("127.0.0.1:%d", ports[0].Local)
+	return tunnel, nil
+}
+
+// portForwardDialer tries WebSocket and then SPDY, as kubectl does.
+// Some gateways refuse SPDY, and old API servers and some proxies refuse WebSocket.
+func (c *Client) portForwardDialer(pod *corev1.Pod) (httpstream.Dialer, error) {
+	url := c.CoreV1().RESTClient().Post().
+		Resource("pods").Namespace(pod.Namespace).Name(pod.Name).SubResource("portforward").URL()
+	first, err := portforward.NewSPDYOverWebsocketDialerForStreaming(url, c.config)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return fmt.Sprintf("127.0.0.1:%d", ports[0].Local), nil
+	transport, upgrader, err := spdy.RoundTripperFor(c.config)
+	if err != nil {
+		return nil, err
+	}
+	second := spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, url)
+	return portforward.NewFallbackDialerForStreaming(first, second, func(err error) bool {
+		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
+	}), nil
 }

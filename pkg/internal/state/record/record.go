@@ -40,6 +40,9 @@ type Record struct {
 	Packages []Package `json:"packages,omitempty"`
 	// Obsolete is what earlier plans made and no run has finished removing, in the order to remove it.
 	Obsolete []Obsolete `json:"obsolete,omitempty"`
+	// UnmarkedTeams are the Gitea teams that a release without marks listed, until a run has marked them.
+	// It is nil in that release's records, and empty afterwards.
+	UnmarkedTeams []gitea.Ref `json:"unmarkedTeams,omitzero"`
 }
 
 // Package is an installed package.
@@ -118,6 +121,13 @@ func (r *Record) retire(volumes bool) {
 // Adopt replaces what the record lists by what a plan has. What is left over becomes obsolete.
 func (r *Record) Adopt(p *plan.Plan, volumes bool) {
 	r.retire(volumes)
+	if r.UnmarkedTeams == nil {
+		var listed []gitea.Ref
+		for _, old := range r.Obsolete {
+			listed = append(listed, old.Gitea...)
+		}
+		r.UnmarkedTeams = gitea.Teams(listed)
+	}
 	r.Obsolete = append(r.Obsolete, Obsolete{Name: CoreName, Owns: Owns{Objects: r.Core}})
 
 	r.Platform, r.Selection, r.Core, r.Packages = p.Platform, p.Selection, inventory(p), packagesOf(p)

@@ -39,3 +39,14 @@ func Refs(wanted spec.Gitea) []Ref {
 	}
 	return refs
 }
+
+// Teams returns the teams among refs. The result is never nil.
+func Teams(refs []Ref) []Ref {
+	teams := []Ref{}
+	for _, ref := range refs {
+		if ref.Kind == kindTeam {
+			teams = append(teams, ref)
+		}
+	}
+	return teams
+}
