@@ -77,7 +77,7 @@ func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer
 		}
 		if urls[dir] == "" {
 			name := names.of(p.Platform.Name, app, dir, directory)
-			urls[dir] = core.GiteaInternalURL + "/" + core.GiteaUser + "/" + name + ".git"
+			urls[dir] = repositoryPrefix + name + ".git"
 			app.Repositories = append(app.Repositories, Repository{Name: name, URL: urls[dir], Origin: pkg.Path(dir), Files: pkg.Trees[dir]})
 		}
 		yamldoc.Set(reference, yamldoc.Scalar(urls[dir]))

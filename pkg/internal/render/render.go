@@ -2,14 +2,12 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
@@ -99,11 +97,9 @@ func (r *Renderer) Manifests(ctx context.Context, app yamldoc.Document) ([]yamld
 // lastOfEach keeps the last of the objects that have one identity.
 func lastOfEach(docs []yamldoc.Document, namespace string) []yamldoc.Document {
 	var kept []yamldoc.Document
-	seen := map[[4]string]bool{}
+	seen := map[yamldoc.Identity]bool{}
 	for _, doc := range slices.Backward(docs) {
-		group := doc.APIVersion()[:strings.Index(doc.APIVersion(), "/")+1]
-		identity := [4]string{group, doc.Kind(), cmp.Or(doc.Namespace(), namespace), doc.Name()}
-		if doc.Name() == "" || !seen[identity] {
+		if identity := doc.Identity(namespace); doc.Name() == "" || !seen[identity] {
 			kept, seen[identity] = append(kept, doc), true
 		}
 	}

@@ -38,6 +38,8 @@ type Problem struct {
 	Place
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
+	// Limit marks input that would exhaust the machine. No command goes on with that, whatever else it tolerates.
+	Limit bool `json:"-"`
 }
 
 func (p Problem) String() string {
@@ -53,12 +55,20 @@ type List []Problem
 
 // Errorf adds an error.
 func (l *List) Errorf(at Place, format string, args ...any) {
-	*l = append(*l, Problem{at, Error, fmt.Sprintf(format, args...)})
+	*l = append(*l, Problem{Place: at, Severity: Error, Message: fmt.Sprintf(format, args...)})
 }
+
+// Limitf adds an error for input that passes a limit.
+func (l *List) Limitf(at Place, format string, args ...any) {
+	*l = append(*l, Problem{Place: at, Severity: Error, Message: fmt.Sprintf(format, args...), Limit: true})
+}
+
+// HasLimit reports whether any of the problems is a limit that was passed.
+func (l List) HasLimit() bool { return slices.ContainsFunc(l, func(p Problem) bool { return p.Limit }) }
 
 // Warnf adds a warning.
 func (l *List) Warnf(at Place, format string, args ...any) {
-	*l = append(*l, Problem{at, Warning, fmt.Sprintf(format, args...)})
+	*l = append(*l, Problem{Place: at, Severity: Warning, Message: fmt.Sprintf(format, args...)})
 }
 
 // Add adds the problems of another list.

@@ -40,13 +40,28 @@ func Text(data []byte) []byte {
 
 // Decode returns the documents of a file, without the empty ones. The name is for messages.
 func Decode(name string, data []byte) ([]Document, problem.List) {
+	return new(Decoder).Decode(name, data)
+}
+
+// Decoder reads files that are held together, and so bounds what their aliases add to them in all.
+// Its zero value is ready to use.
+type Decoder struct {
+	growth int
+	// full is where the files passed the limit. Each later file with an alias is refused at that same place,
+	// so that the user is told once.
+	full problem.Place
+}
+
+// Decode is the function Decode, for one more file.
+func (d *Decoder) Decode(name string, data []byte) ([]Document, problem.List) {
 	var problems problem.List
 	if len(data) > MaxFileSize {
-		problems.Errorf(problem.Place{File: name}, "is larger than %d MiB, the limit for a YAML file: split it", MaxFileSize>>20)
+		problems.Limitf(problem.Place{File: name},
+			"is larger than %d MiB, the limit for a YAML file: split it", MaxFileSize>>20)
 		return nil, problems
 	}
 	var docs []Document
-	expansion := expander{file: name, problems: &problems, budget: maxAliasGrowth}
+	expansion := expander{decoder: d, file: name, problems: &problems}
 	text := Text(data)
 	if strings.EqualFold(path.Ext(name), ".json") && bytes.Contains(text, []byte(`\`)) {
 		text = unescapeJSON(text)

@@ -1,6 +1,8 @@
 package yamldoc
 
 import (
+	"cmp"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
@@ -8,16 +10,26 @@ import (
 
 const (
 	maxDepth = 200
-	// maxAliasGrowth bounds, in bytes, what a file's aliases may add to it. A node counts as nodeCost.
-	maxAliasGrowth = 32 << 20
-	nodeCost       = 160
+	// maxFileGrowth bounds, in bytes, what a file's aliases may add to it, and maxGrowth the sum for a Decoder.
+	maxFileGrowth = 32 << 20
+	maxGrowth     = 64 << 20
+	nodeCost      = 160
 )
+
+// Size estimates the memory that documents take, in bytes.
+func Size(docs ...Document) (size int) {
+	for _, doc := range docs {
+		Walk(doc.Node, func(node *yaml.Node) { size += nodeCost + len(node.Value) })
+	}
+	return size
+}
 
 // expander replaces aliases and merge keys by copies, so that an edit to one place reaches no other.
 type expander struct {
+	decoder  *Decoder
 	file     string
 	problems *problem.List
-	budget   int
+	growth   int
 	refused  bool
 }
 
@@ -29,17 +41,7 @@ func (e *expander) expand(node *yaml.Node, depth int, alias *yaml.Node) *yaml.No
 		}
 		node = node.Alias
 	}
-	if alias != nil {
-		e.budget -= nodeCost + len(node.Value)
-	}
-	switch {
-	case e.refused:
-		return node
-	case e.budget < 0:
-		e.refuse(alias, "aliases expand to more than %d MiB, which is the limit", maxAliasGrowth>>20)
-		return node
-	case depth > maxDepth:
-		e.refuse(node, "nested more than %d levels deep, which is the limit", maxDepth)
+	if e.refused = e.refused || !e.withinLimits(node, depth, alias); e.refused {
 		return node
 	}
 	out := *node
@@ -53,9 +55,34 @@ func (e *expander) expand(node *yaml.Node, depth int, alias *yaml.Node) *yaml.No
 	return &out
 }
 
-func (e *expander) refuse(at *yaml.Node, format string, args ...any) {
+// withinLimits counts a node that is about to be copied, and reports the limit that it passes.
+func (e *expander) withinLimits(node *yaml.Node, depth int, alias *yaml.Node) bool {
+	if alias != nil {
+		e.growth += nodeCost + len(node.Value)
+		e.decoder.growth += nodeCost + len(node.Value)
+	}
+	switch {
+	case depth > maxDepth:
+		e.problems.Limitf(e.at(node), "nested more than %d levels deep, which is the limit", maxDepth)
+	case e.growth > maxFileGrowth:
+		e.problems.Limitf(e.at(alias), "aliases expand to more than %d MiB, which is the limit", maxFileGrowth>>20)
+	case alias != nil && e.decoder.growth > maxGrowth:
+		e.decoder.full = cmp.Or(e.decoder.full, e.at(alias))
+		e.problems.Limitf(e.decoder.full,
+			"the aliases of this file and those before it expand to more than %d MiB, which is the limit", maxGrowth>>20)
+	default:
+		return true
+	}
+	return false
+}
+
+func (e *expander) at(node *yaml.Node) problem.Place {
+	return problem.Place{File: e.file, Line: node.Line}
+}
+
+func (e *expander) refuse(node *yaml.Node, message string) {
 	e.refused = true
-	e.problems.Errorf(problem.Place{File: e.file, Line: at.Line}, format, args...)
+	e.problems.Errorf(e.at(node), "%s", message)
 }
 
 // pairs checks a mapping's keys and adds those that its merge keys bring.
@@ -74,7 +101,7 @@ func (e *expander) pairs(content []*yaml.Node) []*yaml.Node {
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
 		case repeated:
-			e.problems.Errorf(problem.Place{File: e.file, Line: key.Line}, duplicateKey, key.Value, first)
+			e.problems.Errorf(e.at(key), duplicateKey, key.Value, first)
 		default:
 			lines[key.Value] = key.Line
 			pairs = append(pairs, key, value)

@@ -1,8 +1,10 @@
 package yamldoc
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,6 +23,16 @@ func (d Document) Name() string { return String(d.Node, "metadata", "name") }
 
 // Namespace returns the document's metadata.namespace.
 func (d Document) Namespace() string { return String(d.Node, "metadata", "namespace") }
+
+// Identity is what tells the objects of a cluster apart.
+type Identity struct{ Group, Kind, Namespace, Name string }
+
+// Identity returns the document's, in the given namespace if it names none.
+func (d Document) Identity(namespace string) Identity {
+	version := d.APIVersion()
+	group := version[:max(0, strings.Index(version, "/"))]
+	return Identity{Group: group, Kind: d.Kind(), Namespace: cmp.Or(d.Namespace(), namespace), Name: d.Name()}
+}
 
 // At returns the place of one of the document's nodes, or of the document when node is nil.
 func (d Document) At(node *yaml.Node) problem.Place {
@@ -74,10 +86,11 @@ func scalarValue(node *yaml.Node) any {
 		integer int64
 		float   float64
 	)
+	isShortWord := tag == "!!str" && node.Style == 0 && len(node.Value) <= len("off")
 	switch {
 	case tag == "!!null":
 		return nil
-	case (tag == "!!bool" || tag == "!!str" && node.Style == 0 && len(node.Value) <= len("off")) && node.Decode(&boolean) == nil:
+	case (tag == "!!bool" || isShortWord) && node.Decode(&boolean) == nil:
 		return boolean
 	case tag == "!!int" && node.Decode(&integer) == nil:
 		return integer

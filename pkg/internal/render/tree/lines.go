@@ -1,4 +1,4 @@
-package workflow
+package tree
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 )
 
-// restoreLines moves the problems in files that substitution or a patch wrote anew to the lines that the user sees.
-func restoreLines(p *plan.Plan, problems problem.List) {
+// RestoreLines moves the problems in files that substitution or a patch wrote anew to the lines that the user sees.
+func RestoreLines(p *plan.Plan, problems problem.List) {
 	byFile := map[string][]*problem.Problem{}
 	for i := range problems {
 		byFile[problems[i].File] = append(byFile[problems[i].File], &problems[i])
@@ -69,7 +69,7 @@ func writtenLines(name string, published, written []byte) map[int]int {
 	originals, _ := yamldoc.Decode(name, written)
 	for i, doc := range docs {
 		// A patch may have deleted some documents.
-		for spare := len(originals) - len(docs); spare > 0 && (originals[i].Kind() != doc.Kind() || originals[i].Name() != doc.Name()); spare-- {
+		for len(originals) > len(docs) && (originals[i].Kind() != doc.Kind() || originals[i].Name() != doc.Name()) {
 			originals = slices.Delete(originals, i, i+1)
 		}
 		if i < len(originals) {

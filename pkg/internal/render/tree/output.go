@@ -1,7 +1,6 @@
-package workflow
+package tree
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,48 +13,43 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 )
 
 // outputMark is a file in each directory that Write made, and so may replace.
 const outputMark = ".idpbuilder-render"
 
-// Output is what render gives.
+// Output is a tree as YAML, with a file for each Application.
 type Output struct {
 	// Skipped says, for each Application that cannot be rendered here, why not.
-	Skipped []string
-	files   filetree.Tree
+	Skipped  []string
+	Warnings problem.List
+	files    filetree.Tree
 	// order has the Applications' files as the plan orders them.
 	order []string
 }
 
-// Output encodes the Applications or, with manifests, what they deploy. With files it adds the published directories.
-func (d *Draft) Output(ctx context.Context, manifests, files bool) (*Output, error) {
-	out := &Output{files: filetree.Tree{outputMark: {}}}
-	var results []Rendered
-	for _, pkg := range d.Packages {
+// Unrendered returns a tree in which each Application's one object is that Application.
+func Unrendered(packages []*plan.Package) (apps Tree) {
+	for _, pkg := range packages {
 		for _, app := range pkg.Applications {
-			results = append(results, Rendered{Application: app.Document, Objects: []yamldoc.Document{app.Document}})
-			if !files {
-				continue
-			}
-			for _, repository := range app.Repositories {
-				for name, file := range repository.Files {
-					out.files[path.Join("files", repository.Name, name)] = file
-				}
-			}
+			apps = append(apps, Application{Document: app.Document, Parent: app, Objects: []yamldoc.Document{app.Document}})
 		}
 	}
-	if manifests {
-		results = d.manifests(ctx)
-	}
+	return apps
+}
+
+// Output encodes the objects of the tree of a plan. An error among the tree's problems is its error.
+func (t Tree) Output(p *plan.Plan) (*Output, error) {
+	out := &Output{files: filetree.Tree{outputMark: {}}}
 	var problems problem.List
-	for _, result := range results {
-		app := result.Application
-		if problems.Add(result.Problems); result.Skipped != "" {
-			out.Skipped = append(out.Skipped, fmt.Sprintf("%s: %s %s: %s", app.At(nil), app.Kind(), app.Name(), result.Skipped))
+	for _, app := range t {
+		problems.Add(app.Problems)
+		if app.Skipped != "" {
+			out.Skipped = append(out.Skipped, fmt.Sprintf("%s: %s %s: %s", app.At(nil), app.Kind(), app.Name(), app.Skipped))
 			continue
 		}
-		text, err := yamldoc.Encode(result.Objects...)
+		text, err := yamldoc.Encode(app.Objects...)
 		if err != nil {
 			return nil, fmt.Errorf("writing %s %s: %w", app.Kind(), app.Name(), err)
 		}
@@ -68,11 +62,20 @@ func (d *Draft) Output(ctx context.Context, manifests, files bool) (*Output, err
 		out.files[name] = filetree.File{Data: append([]byte("# "+app.Kind()+": "+base+"\n"), text...)}
 		out.order = append(out.order, name)
 	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	restoreLines(d.Plan, problems)
+	RestoreLines(p, problems)
+	out.Warnings = problems.Of(problem.Warning).Sorted()
 	return out, problems.Err()
+}
+
+// AddPublished adds the packages' directories as they will be published.
+func (o *Output) AddPublished(packages []*plan.Package) {
+	for _, app := range Unrendered(packages) {
+		for _, repository := range app.Parent.Repositories {
+			for name, file := range repository.Files {
+				o.files[path.Join("files", repository.Name, name)] = file
+			}
+		}
+	}
 }
 
 // Print writes the Applications' files as one YAML stream.
