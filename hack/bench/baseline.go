@@ -47,8 +47,9 @@ func (b *bench) writeBaseline() error {
 	if err := errors.Join(err, giteaErr, traefikErr, versionErr); err != nil {
 		return err
 	}
+	const kindConfig = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes:\n  - image: kindest/node:%s\n"
 	return b.write(map[string]string{
-		"kind.yaml":   "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nnodes:\n  - image: kindest/node:" + version + "\n",
+		"kind.yaml":   fmt.Sprintf(kindConfig, version),
 		"argocd.yaml": stockArgoCD(string(install)),
 		"others.yaml": strings.NewReplacer("GITEA_IMAGE", gitea, "TRAEFIK_IMAGE", traefik).Replace(baselineManifests),
 	})
@@ -56,32 +57,36 @@ func (b *bench) writeBaseline() error {
 
 // measureBaseline brings up the same components with kind and kubectl.
 func (b *bench) measureBaseline(ctx context.Context) (err error) {
-	remove := []string{"kind", "delete", "cluster", "--name", clusterName}
 	if err := b.writeBaseline(); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, b.each(context.WithoutCancel(ctx), remove)) }()
+	remove := []string{"kind", "delete", "cluster", "--name", clusterName}
+	defer func() { err = errors.Join(err, b.runAll(context.WithoutCancel(ctx), remove)) }()
+	const ready = "--for=jsonpath={.status.readyReplicas}=1" // a StatefulSet has no condition to wait for
 	var made creation
 	for _, stage := range []struct {
 		name     string
 		commands [][]string
 	}{
-		{"kind create cluster", [][]string{{"kind", "create", "cluster", "--name", clusterName, "--config", filepath.Join(b.dir, "kind.yaml")}}},
+		{"kind create cluster", [][]string{
+			{"kind", "create", "cluster", "--name", clusterName, "--config", filepath.Join(b.dir, "kind.yaml")},
+		}},
 		{"kubectl apply", [][]string{
 			{"kubectl", "apply", "--server-side", "-f", filepath.Join(b.dir, "others.yaml")},
 			{"kubectl", "apply", "--server-side", "-n", "argocd", "-f", filepath.Join(b.dir, "argocd.yaml")},
 		}},
 		{"kubectl wait", [][]string{
 			{"kubectl", "wait", "--timeout=10m", "--for=condition=Available", "deployments", "--all", "--all-namespaces"},
-			{"kubectl", "wait", "--timeout=10m", "--for=jsonpath={.status.readyReplicas}=1", "statefulsets", "--all", "-n", "argocd"},
+			{"kubectl", "wait", "--timeout=10m", ready, "statefulsets", "--all", "-n", "argocd"},
 		}},
 	} {
 		began := time.Now()
-		if err := b.each(ctx, stage.commands...); err != nil {
+		if err := b.runAll(ctx, stage.commands...); err != nil {
 			return err
 		}
 		took := time.Since(began).Round(time.Millisecond).Seconds()
-		made.Steps, made.seconds = append(made.Steps, step{stage.name, made.seconds, took}), made.seconds+took
+		made.Steps = append(made.Steps, step{Name: stage.name, Start: made.seconds, Seconds: took})
+		made.seconds += took
 	}
 	log.Printf("baseline: %.1f s", made.seconds)
 	b.baselines = append(b.baselines, made)

@@ -13,8 +13,14 @@ func TestReport(t *testing.T) {
 	made := func(seconds, pulled float64) creation {
 		return creation{Steps: []step{{"cluster", 1, seconds / 4}}, seconds: seconds, pulled: pulled}
 	}
-	r := results{first: made(70, 2e6), creates: []creation{made(50, 0), made(30, 7), made(40, 0)}, baselines: []creation{made(40, 0), made(60, 0)},
-		saved: []float64{1.2}, pushed: []float64{1}, peakBytes: 90e6}
+	r := results{
+		first:     made(70, 2e6),
+		creates:   []creation{made(50, 0), made(30, 7), made(40, 0)},
+		baselines: []creation{made(40, 0), made(60, 0)},
+		saved:     []float64{1.2},
+		pushed:    []float64{1},
+		peakBytes: 90e6,
+	}
 	got := r.markdown(options{rows: strings.Split(allRows, ","), registryLog: "log"})
 	for _, want := range []string{
 		"| 40.0 s (30.0 to 50.0): 0.80 times | kind and kubectl, 50.0 s (40.0 to 60.0) | at most 0.85 times | yes |",
@@ -30,7 +36,8 @@ func TestReport(t *testing.T) {
 }
 
 func TestOnlyNewDownloadsCount(t *testing.T) {
-	const get = `192.0.2.1 - - [01/Jan/2026:00:00:00 +0000] "GET /v2/a/blobs/sha256:00 HTTP/2.0" 200 1500 "" "containerd/1.7"` + "\n"
+	const get = `192.0.2.1 - - [01/Jan/2026:00:00:00 +0000] "GET /v2/a/blobs/sha256:00 HTTP/2.0" 200 1500` +
+		` "" "containerd/1.7"` + "\n"
 	name := filepath.Join(t.TempDir(), "log")
 	if err := os.WriteFile(name, []byte(get), 0o600); err != nil {
 		t.Fatal(err)
@@ -61,14 +68,20 @@ func TestBaselineHasThePlatformsComponents(t *testing.T) {
 	b := &bench{dir: t.TempDir()}
 	b.argoCD = b.dir
 	t.Chdir("../..")
-	if err := b.write(map[string]string{"manifests/install.yaml": "metadata:\n  name: argocd-dex-server\n---\nmetadata:\n  name: argocd-server\n"}); err != nil {
+	const install = "metadata:\n  name: argocd-dex-server\n---\nmetadata:\n  name: argocd-server\n"
+	if err := b.write(map[string]string{"manifests/install.yaml": install}); err != nil {
 		t.Fatal(err)
 	}
 	if err := b.writeBaseline(); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"argocd.yaml": "argocd-server", "others.yaml": "image: docker.gitea.com/gitea:", "kind.yaml": "image: kindest/node:v1."} {
-		if text, _ := os.ReadFile(filepath.Join(b.dir, name)); !strings.Contains(string(text), want) || strings.Contains(string(text), "dex") {
+	for name, want := range map[string]string{
+		"argocd.yaml": "argocd-server",
+		"others.yaml": "image: docker.gitea.com/gitea:",
+		"kind.yaml":   "image: kindest/node:v1.",
+	} {
+		text, _ := os.ReadFile(filepath.Join(b.dir, name)) // a missing file lacks what is wanted
+		if !strings.Contains(string(text), want) || strings.Contains(string(text), "dex") {
 			t.Errorf("%s should have %q, and no Dex:\n%s", name, want, text)
 		}
 	}

@@ -22,8 +22,14 @@ func (b *bench) kubeconfig() string { return filepath.Join(b.dir, "kubeconfig") 
 // command keeps a program away from the user's own kubeconfig, image cache and Git settings.
 func (b *bench) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
-	command.Env = append(os.Environ(), "KUBECONFIG="+b.kubeconfig(), "IDPBUILDER_IMAGE_CACHE="+filepath.Join(b.dir, "images"),
-		"GIT_CONFIG_GLOBAL="+filepath.Join(b.dir, "gitconfig"), "GIT_SSL_CAINFO="+filepath.Join(b.dir, "ca.crt"), "GIT_TERMINAL_PROMPT=0")
+	command.Env = append(os.Environ(),
+		"KUBECONFIG="+b.kubeconfig(),
+		"IDPBUILDER_IMAGE_CACHE="+filepath.Join(b.dir, "images"),
+		"GIT_CONFIG_GLOBAL="+filepath.Join(b.dir, "gitconfig"),
+		"GIT_SSL_CAINFO="+filepath.Join(b.dir, "ca.crt"),
+		"GIT_TERMINAL_PROMPT=0",
+	)
+	// An interrupt, unlike the default kill, lets idpbuilder give up its Lease.
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = 10 * time.Second
 	return command
@@ -44,8 +50,8 @@ func (b *bench) output(ctx context.Context, args ...string) ([]byte, error) {
 	return out, nil
 }
 
-// each runs programs one after the other, until one fails.
-func (b *bench) each(ctx context.Context, commands ...[]string) error {
+// runAll runs programs one after the other, until one fails.
+func (b *bench) runAll(ctx context.Context, commands ...[]string) error {
 	for _, args := range commands {
 		if _, err := b.output(ctx, args...); err != nil {
 			return err

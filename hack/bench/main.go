@@ -50,7 +50,8 @@ func parseFlags() (o options, err error) {
 	flag.StringVar(&o.binary, "binary", "bin/idpbuilder", "the program to measure")
 	flag.StringVar(&o.port, "port", "18443", "a free port for the platform")
 	flag.StringVar(&o.argoCD, "argocd", "", "the `directory` of Argo CD's Go module, for the baseline's manifests")
-	flag.StringVar(&o.registryLog, "registry-log", testbedLog(), "the access `log` of the registry that serves every image")
+	flag.StringVar(&o.registryLog, "registry-log", testbedLog(),
+		"the access `log` of the registry that serves every image")
 	flag.Parse()
 	o.rows = strings.Split(*rows, ",")
 	for _, row := range o.rows {
@@ -104,7 +105,8 @@ type bench struct {
 func (b *bench) measure(ctx context.Context) error {
 	// The first cluster fills the image cache, so its own time does not count.
 	err := b.withPlatform(ctx, func(made creation) error {
-		if b.first = made; b.wants("unchanged") {
+		b.first = made
+		if b.wants("unchanged") {
 			if err := b.measureUnchanged(ctx); err != nil {
 				return err
 			}
@@ -114,10 +116,15 @@ func (b *bench) measure(ctx context.Context) error {
 		}
 		return nil
 	})
-	for i := 0; err == nil && i < b.runs && slices.ContainsFunc([]string{"create", "scale", "registry"}, b.wants); i++ {
-		err = b.round(ctx)
+	if err != nil || !slices.ContainsFunc([]string{"create", "scale", "registry"}, b.wants) {
+		return err
 	}
-	return err
+	for range b.runs {
+		if err := b.round(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // round makes one cluster on each side, so that a change in the machine's load reaches both.

@@ -17,9 +17,11 @@ import (
 const (
 	clusterName  = "idpbuilder-bench"
 	smallPackage = "examples/hello"
-	few, many    = 5, 50
+	// The row scale compares packages with these numbers of Applications.
+	fewApplications, manyApplications = 5, 50
 )
 
+// step is an entry of steps in what create -o json prints.
 type step struct {
 	Name    string
 	Start   float64 `json:"startSeconds"`
@@ -34,14 +36,17 @@ type creation struct {
 	pulled float64
 }
 
+// create times one run of idpbuilder create with a package.
 func (b *bench) create(ctx context.Context, pkg string) (made creation, err error) {
 	served, err := markLog(b.registryLog)
 	if err != nil {
 		return made, err
 	}
 	began := time.Now()
-	out, err := b.output(ctx, b.binary, "create", "--name", clusterName, "--port", b.port, "--core-only", "-p", pkg, "-o", "json")
-	if made.seconds = time.Since(began).Seconds(); err != nil {
+	out, err := b.output(ctx, b.binary, "create",
+		"--name", clusterName, "--port", b.port, "--core-only", "-p", pkg, "-o", "json")
+	made.seconds = time.Since(began).Seconds()
+	if err != nil {
 		return made, err
 	}
 	if made.pulled, err = served(); err != nil {
@@ -53,10 +58,10 @@ func (b *bench) create(ctx context.Context, pkg string) (made creation, err erro
 // withPlatform makes a new platform, and deletes it after use.
 func (b *bench) withPlatform(ctx context.Context, use func(creation) error) (err error) {
 	remove := []string{b.binary, "delete", clusterName, "--force"}
-	if err := b.each(ctx, remove); err != nil { // one that a killed run has left
+	if err := b.runAll(ctx, remove); err != nil { // one that a killed run has left
 		return err
 	}
-	defer func() { err = errors.Join(err, b.each(context.WithoutCancel(ctx), remove)) }()
+	defer func() { err = errors.Join(err, b.runAll(context.WithoutCancel(ctx), remove)) }()
 	made, err := b.create(ctx, smallPackage)
 	if err != nil {
 		return err
@@ -73,20 +78,20 @@ func (b *bench) measureUnchanged(ctx context.Context) error {
 		}
 		b.unchanged = append(b.unchanged, made)
 	}
-	log.Printf("unchanged: %.2f s", each(b.unchanged, total))
+	log.Printf("unchanged: %.2f s", valuesOf(b.unchanged, totalSeconds))
 	return nil
 }
 
 func (b *bench) measureScale(ctx context.Context) error {
-	small, err := b.deployApplications(ctx, few)
+	small, err := b.deployApplications(ctx, fewApplications)
 	if err != nil {
 		return err
 	}
-	large, err := b.deployApplications(ctx, many)
+	large, err := b.deployApplications(ctx, manyApplications)
 	if err != nil {
 		return err
 	}
-	log.Printf("%d Applications: %.1f s; %d: %.1f s", few, small, many, large)
+	log.Printf("%d Applications: %.1f s; %d: %.1f s", fewApplications, small, manyApplications, large)
 	b.few, b.many = append(b.few, small), append(b.many, large)
 	return nil
 }
@@ -109,7 +114,8 @@ func (b *bench) deployApplications(ctx context.Context, count int) (float64, err
 	return span(made.Steps, "application "+pkg+"-", count)
 }
 
-// span returns the time from the first start to the last end of the steps with a prefix, of which there must be count.
+// span returns the time from the first start to the last end of the steps with a prefix.
+// There must be count of them, so that a renamed step does not pass for a fast one.
 func span(steps []step, prefix string, count int) (float64, error) {
 	first, last, found := math.Inf(1), 0.0, 0
 	for _, s := range steps {

@@ -11,7 +11,8 @@ import (
 	"strconv"
 )
 
-// markLog returns a function that counts the bytes which a registry has served since this call. With no log, that is 0.
+// markLog returns a function that counts the bytes which a registry has served since this call.
+// With no log, that is 0.
 func markLog(name string) (func() (float64, error), error) {
 	if name == "" {
 		return func() (float64, error) { return 0, nil }, nil

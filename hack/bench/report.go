@@ -14,17 +14,20 @@ type results struct {
 	// first is the create that found the image cache empty.
 	first                         creation
 	creates, baselines, unchanged []creation
-	saved, pushed, few, many      []float64
-	peakBytes                     float64
+	// saved and pushed are the times until a change arrives: under dev, and by hand.
+	saved, pushed []float64
+	// few and many are the times of the package step, for fewApplications and manyApplications.
+	few, many []float64
+	peakBytes float64
 }
 
-func total(c creation) float64  { return c.seconds }
-func pulled(c creation) float64 { return c.pulled }
+func totalSeconds(c creation) float64 { return c.seconds }
+func pulledBytes(c creation) float64  { return c.pulled }
 
-func each[T any](items []T, value func(T) float64) []float64 {
-	values := make([]float64, len(items))
-	for i, item := range items {
-		values[i] = value(item)
+func valuesOf(runs []creation, value func(creation) float64) []float64 {
+	values := make([]float64, len(runs))
+	for i, made := range runs {
+		values[i] = value(made)
 	}
 	return values
 }
@@ -40,60 +43,89 @@ func spread(seconds []float64) string {
 	if median(seconds) < 3 {
 		digits = 2
 	}
-	return fmt.Sprintf("%.*f s (%.*f to %.*f)", digits, median(seconds), digits, slices.Min(seconds), digits, slices.Max(seconds))
+	return fmt.Sprintf("%.*f s (%.*f to %.*f)",
+		digits, median(seconds), digits, slices.Min(seconds), digits, slices.Max(seconds))
 }
 
-// markdown has a row for each measure that was asked for and taken.
+// markdown has a row for each measure that was asked for and taken, then the shares of the steps.
 func (r results) markdown(o options) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "Medians and ranges of %d clusters a side, and of %d saves and unchanged runs, on %s/%s with %d cores.\n\n",
-		len(r.creates), o.saves, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	out.WriteString("| Measure | idpbuilder | Compared with | Target | Met |\n|---|---|---|---|---|\n")
-	row := func(measure, ours, other, target string, met bool) {
-		fmt.Fprintf(&out, "| %s | %s | %s | %s | %s |\n", measure, ours, other, target, map[bool]string{true: "yes", false: "no"}[met])
+	var out table
+	fmt.Fprintf(&out, "Medians and ranges of %d clusters a side, and of %d saves and unchanged runs,",
+		len(r.creates), o.saves)
+	fmt.Fprintf(&out, " on %s/%s with %d cores.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	out.header("Measure", "idpbuilder", "Compared with", "Target", "Met")
+	out.compare("`create`, images at hand", valuesOf(r.creates, totalSeconds),
+		"kind and kubectl", valuesOf(r.baselines, totalSeconds), 0.85)
+	if times := valuesOf(r.unchanged, totalSeconds); len(times) > 0 {
+		out.row("`create` with nothing changed", spread(times), "", "under 2 s", yesOrNo(median(times) < 2))
 	}
-	compare := func(measure string, ours []float64, name string, other []float64, limit float64) {
-		if len(ours) > 0 && len(other) > 0 {
-			ratio := median(ours) / median(other)
-			row(measure, fmt.Sprintf("%s: %.2f times", spread(ours), ratio), name+", "+spread(other), fmt.Sprintf("at most %g times", limit), ratio <= limit)
-		}
-	}
-	compare("`create`, images at hand", each(r.creates, total), "kind and kubectl", each(r.baselines, total), 0.85)
-	if times := each(r.unchanged, total); len(times) > 0 {
-		row("`create` with nothing changed", spread(times), "", "under 2 s", median(times) < 2)
-	}
-	compare("A saved file to the changed object", r.saved, "`git push` and a refresh", r.pushed, 1)
-	compare(fmt.Sprintf("%d Applications, package step", many), r.many, fmt.Sprintf("%d Applications", few), r.few, 5)
+	out.compare("A saved file to the changed object", r.saved, "`git push` and a refresh", r.pushed, 1)
+	out.compare(fmt.Sprintf("%d Applications, package step", manyApplications), r.many,
+		fmt.Sprintf("%d Applications", fewApplications), r.few, 5)
 	const registry = "Registry bytes for a later cluster"
 	if o.wants("registry") && o.registryLog == "" {
-		fmt.Fprintf(&out, "| %s | not measured: give -registry-log | | 0 | |\n", registry)
+		out.row(registry, "not measured: give -registry-log", "", "0", "")
 	} else if o.wants("registry") && len(r.creates) > 0 {
-		most := slices.Max(each(r.creates, pulled))
+		most := slices.Max(valuesOf(r.creates, pulledBytes))
 		// A log that missed the first cluster's pulls proves nothing about the others'.
-		row(registry, fmt.Sprintf("%.0f", most), fmt.Sprintf("the first, %.0f MB", r.first.pulled/1e6), "0", most == 0 && r.first.pulled > 0)
+		met := most == 0 && r.first.pulled > 0
+		out.row(registry, fmt.Sprintf("%.0f", most), "the first, "+megabytes(r.first.pulled), "0", yesOrNo(met))
 	}
 	if o.wants("memory") && r.peakBytes > 0 {
-		row("The CLI's peak memory", fmt.Sprintf("%.0f MB", r.peakBytes/1e6), "", "under 200 MB", r.peakBytes < 200e6)
+		out.row("The CLI's peak memory", megabytes(r.peakBytes), "", "under 200 MB", yesOrNo(r.peakBytes < 200e6))
 	}
-	return out.String() + shares("`create`", r.creates) + shares("the baseline", r.baselines) + shares("an unchanged `create`", r.unchanged)
+	out.shares("`create`", r.creates)
+	out.shares("the baseline", r.baselines)
+	out.shares("an unchanged `create`", r.unchanged)
+	return out.String()
 }
 
-// shares gives each step's medians, and its share of the whole.
-func shares(title string, runs []creation) string {
-	if len(runs) == 0 {
-		return ""
+func megabytes(bytes float64) string { return fmt.Sprintf("%.0f MB", bytes/1e6) }
+
+func yesOrNo(met bool) string {
+	if met {
+		return "yes"
 	}
-	byName := map[string][]step{}
+	return "no"
+}
+
+// table writes Markdown tables, one after the other.
+type table struct{ strings.Builder }
+
+func (t *table) header(titles ...string) {
+	t.WriteString("\n")
+	t.row(titles...)
+	t.WriteString(strings.Repeat("|---", len(titles)) + "|\n")
+}
+
+func (t *table) row(cells ...string) { t.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
+
+// compare adds a row for the ratio of two medians, if both sides were measured.
+func (t *table) compare(measure string, ours []float64, otherName string, other []float64, limit float64) {
+	if len(ours) == 0 || len(other) == 0 {
+		return
+	}
+	ratio := median(ours) / median(other)
+	t.row(measure, fmt.Sprintf("%s: %.2f times", spread(ours), ratio), otherName+", "+spread(other),
+		fmt.Sprintf("at most %g times", limit), yesOrNo(ratio <= limit))
+}
+
+// shares adds a table of each step's medians, and its share of the whole. Steps overlap, so the sum may pass 100%.
+func (t *table) shares(title string, runs []creation) {
+	if len(runs) == 0 {
+		return
+	}
+	starts, lengths := map[string][]float64{}, map[string][]float64{}
 	for _, made := range runs {
 		for _, s := range made.Steps {
-			byName[s.Name] = append(byName[s.Name], s)
+			starts[s.Name] = append(starts[s.Name], s.Start)
+			lengths[s.Name] = append(lengths[s.Name], s.Seconds)
 		}
 	}
-	out := "\n| Step of " + title + " | Starts at | Takes | Share |\n|---|---|---|---|\n"
-	for _, first := range runs[0].Steps {
-		steps := byName[first.Name]
-		start, took := median(each(steps, func(s step) float64 { return s.Start })), median(each(steps, func(s step) float64 { return s.Seconds }))
-		out += fmt.Sprintf("| %s | %.2f s | %.2f s | %.0f%% |\n", first.Name, start, took, 100*took/median(each(runs, total)))
+	whole := median(valuesOf(runs, totalSeconds))
+	t.header("Step of "+title, "Starts at", "Takes", "Share")
+	for _, s := range runs[0].Steps {
+		start, took := median(starts[s.Name]), median(lengths[s.Name])
+		fmt.Fprintf(t, "| %s | %.2f s | %.2f s | %.0f%% |\n", s.Name, start, took, 100*took/whole)
 	}
-	return out
 }

@@ -6,16 +6,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log"
-	"net/http"
-	"net/url"
-	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -26,8 +20,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// rest lets the work that one change causes end, so that it does not slow the next.
-const rest = 2 * time.Second
+// pause lets the work that one change causes end, so that it does not slow the next.
+const pause = 2 * time.Second
 
 // measureSaves changes two ConfigMaps in turn: one by a save under dev, and one by a push and a refresh.
 func (b *bench) measureSaves(ctx context.Context) error {
@@ -49,16 +43,20 @@ func (b *bench) measureSaves(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	for i := 0; i <= b.saves; i++ {
+	configMaps := client.ConfigMaps("default")
+	refresh := []string{
+		"kubectl", "annotate", "-n", "argocd", "application", "pushed", "--overwrite", "argocd.argoproj.io/refresh=normal",
+	}
+	for i := range b.saves + 1 {
 		value := fmt.Sprint("save ", i)
-		saved, err := arrival(ctx, client.ConfigMaps("default"), "saved", value, func() error {
+		saved, err := timeArrival(ctx, configMaps, "saved", value, func() error {
 			return b.write(map[string]string{"saved/manifests/value.yaml": configMap("saved", value)})
 		})
 		if err = errors.Join(err, b.commit(ctx, value)); err != nil {
 			return err
 		}
-		pushed, err := arrival(ctx, client.ConfigMaps("default"), "pushed", value, func() error {
-			return b.each(ctx, b.git("push"), []string{"kubectl", "annotate", "-n", "argocd", "application", "pushed", "--overwrite", "argocd.argoproj.io/refresh=normal"})
+		pushed, err := timeArrival(ctx, configMaps, "pushed", value, func() error {
+			return b.runAll(ctx, b.git("push"), refresh)
 		})
 		if err != nil {
 			return err
@@ -71,8 +69,10 @@ func (b *bench) measureSaves(ctx context.Context) error {
 	return nil
 }
 
-// arrival returns the seconds from the start of change until a watch shows the value in a ConfigMap.
-func arrival(ctx context.Context, configMaps corev1client.ConfigMapInterface, name, value string, change func() error) (float64, error) {
+// timeArrival returns the seconds from the start of change until a watch shows the value in a ConfigMap.
+func timeArrival(
+	ctx context.Context, configMaps corev1client.ConfigMapInterface, name, value string, change func() error,
+) (float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	watch, err := configMaps.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
@@ -80,7 +80,7 @@ func arrival(ctx context.Context, configMaps corev1client.ConfigMapInterface, na
 		return 0, err
 	}
 	defer watch.Stop()
-	time.Sleep(rest)
+	time.Sleep(pause)
 	began := time.Now()
 	if err := change(); err != nil {
 		return 0, err
@@ -95,7 +95,10 @@ func arrival(ctx context.Context, configMaps corev1client.ConfigMapInterface, na
 
 // startDev returns once dev watches a package.
 func (b *bench) startDev(ctx context.Context) (stop func(), err error) {
-	err = b.write(map[string]string{"saved/app.yaml": application("saved", "cnoe://manifests"), "saved/manifests/value.yaml": configMap("saved", "first")})
+	err = b.write(map[string]string{
+		"saved/app.yaml":             application("saved", "cnoe://manifests"),
+		"saved/manifests/value.yaml": configMap("saved", "first"),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -117,72 +120,11 @@ func (b *bench) startDev(ctx context.Context) (stop func(), err error) {
 	var said bytes.Buffer
 	for lines := bufio.NewScanner(io.TeeReader(stderr, &said)); lines.Scan(); {
 		if strings.HasPrefix(lines.Text(), "Watching") {
+			// dev would block on a pipe that nobody reads.
 			go func() { _, _ = io.Copy(log.Writer(), stderr) }()
 			return stop, nil
 		}
 	}
 	stop()
 	return nil, fmt.Errorf("dev ended early:\n%s", &said)
-}
-
-func (b *bench) git(args ...string) []string {
-	return append([]string{"git", "-C", filepath.Join(b.dir, "pushed")}, args...)
-}
-
-func (b *bench) commit(ctx context.Context, value string) error {
-	if err := b.write(map[string]string{"pushed/value.yaml": configMap("pushed", value)}); err != nil {
-		return err
-	}
-	return b.each(ctx, b.git("add", "."), b.git("commit", "-m", value))
-}
-
-// prepareClone makes a repository in Gitea, a clone of it and an Application, none of which idpbuilder manages.
-func (b *bench) prepareClone(ctx context.Context) error {
-	ca, err := b.output(ctx, b.binary, "get", "ca", "--name", clusterName)
-	out, secretErr := b.output(ctx, b.binary, "get", "secrets", "--name", clusterName, "-p", "gitea", "-o", "json")
-	if err := errors.Join(err, secretErr); err != nil {
-		return err
-	}
-	var secrets []struct{ Username, Token string }
-	if err := json.Unmarshal(out, &secrets); err != nil || len(secrets) == 0 {
-		return errors.Join(errors.New("get secrets shows no login for Gitea"), err)
-	}
-	admin := secrets[0]
-	remote := url.URL{Scheme: "https", User: url.UserPassword(admin.Username, admin.Token), Host: "gitea.cnoe.localtest.me:" + b.port, Path: "/" + admin.Username + "/pushed.git"}
-	if err := errors.Join(createRepository(ctx, remote, ca), b.write(map[string]string{
-		"ca.crt":      string(ca),
-		"pushed.yaml": application("pushed", "http://my-gitea-http.gitea.svc.cluster.local:3000"+remote.Path),
-		"gitconfig":   fmt.Sprintf("[user]\nname = bench\nemail = bench@localhost\n[push]\ndefault = current\n[remote \"origin\"]\nurl = %q\n", &remote),
-	})); err != nil {
-		return err
-	}
-	if err := b.each(ctx, []string{"git", "init", "--initial-branch=main", filepath.Join(b.dir, "pushed")}); err != nil {
-		return err
-	}
-	if err := b.commit(ctx, "first"); err != nil {
-		return err
-	}
-	return b.each(ctx, b.git("push"), []string{"kubectl", "apply", "-f", filepath.Join(b.dir, "pushed.yaml")})
-}
-
-// createRepository asks Gitea for the repository of a remote, with the login that its URL holds.
-func createRepository(ctx context.Context, remote url.URL, ca []byte) error {
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(ca)
-	body := fmt.Sprintf(`{"name": %q, "default_branch": "main"}`, strings.TrimSuffix(path.Base(remote.Path), ".git"))
-	remote.Path = "/api/v1/user/repos"
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, remote.String(), strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}).Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusCreated {
-		return fmt.Errorf("making a repository in Gitea: %s", response.Status)
-	}
-	return nil
 }
