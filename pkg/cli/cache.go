@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,22 +12,30 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-func newCache() *cobra.Command {
+func newCache(console *console) *cobra.Command {
 	var output *choice
 	var unused time.Duration
 	list := &cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Short: "Show the cached images, Git repositories and charts", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "Show the cached images, Git repositories and charts",
+		Example: examples("idpbuilder cache list"),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			rows, err := workflow.ListCache()
 			if err != nil {
 				return err
 			}
-			return printCached(command.OutOrStdout(), output.value, rows, "the cache holds")
+			return printCached(console, output.value, rows, "the cache holds")
 		},
 	}
 	prune := &cobra.Command{
-		Use: "prune [WORD...]", Short: "Empty the cache, or remove what has one of the words in its name",
-		Example: "  idpbuilder cache prune\n  idpbuilder cache prune backstage\n  idpbuilder cache prune --unused-for 168h",
+		Use:   "prune [WORD...]",
+		Short: "Empty the cache, or remove what has one of the words in its name",
+		Example: examples(
+			"idpbuilder cache prune",
+			"idpbuilder cache prune backstage",
+			"idpbuilder cache prune --unused-for 168h"),
 		RunE: func(command *cobra.Command, words []string) error {
 			if unused < 0 {
 				return problem.New("--unused-for cannot be less than zero")
@@ -40,23 +46,26 @@ func newCache() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printCached(command.OutOrStdout(), output.value, rows, "freed")
+			return printCached(console, output.value, rows, "freed")
 		},
 	}
 	prune.Flags().DurationVar(&unused, "unused-for", 0, "remove only what has not been used for this long")
-	command := group("cache", "Show or free what is kept for later clusters", list, prune)
+	command := group(&cobra.Command{
+		Use: "cache", Short: "Show or free what is kept for later clusters", Example: examples("idpbuilder cache list"),
+	}, list, prune)
 	output = addChoice(command, command.PersistentFlags(), "output", "o", "format", "table", "json", "yaml")
 	return command
 }
 
-func printCached(out io.Writer, format string, rows []workflow.Cached, summary string) error {
+func printCached(console *console, format string, rows []workflow.Cached, summary string) error {
 	var total int64
-	err := printRows(out, format, rows, "KIND NAME SIZE LAST-USED", func(row workflow.Cached) []string {
+	err := printRows(console.Out, format, rows, "KIND NAME SIZE LAST-USED", func(row workflow.Cached) []string {
 		total += row.Bytes
-		return []string{row.Kind, row.Name, byteSize(row.Bytes), duration.ShortHumanDuration(time.Since(row.Used)) + " ago"}
+		age := duration.ShortHumanDuration(time.Since(row.Used))
+		return []string{row.Kind, row.Name, byteSize(row.Bytes), age + " ago"}
 	})
 	if err == nil && format == "table" {
-		fmt.Fprintln(os.Stderr, summary, byteSize(total))
+		console.say("%s %s", summary, byteSize(total))
 	}
 	return err
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,15 +15,15 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
-const configFile = "idpbuilder.yaml"
+const configName = "idpbuilder.yaml"
 
 // configKeys returns the flags that describe a platform, and so may stand in a file. Those that destroy
 // something, or open the machine to the network, are left to be typed: a file may come with a clone.
 func configKeys() []string {
-	return []string{"package", "package-dir", "set", "values", "patch", "package-custom-file", "without", "core-only", "name",
-		"host", "port", "protocol", "use-path-routing", "ingress-host-name", "external-url", "dev-password",
-		"kube-version", "workers", "extra-ports", "kind-config", "timeout", "grace-period",
-		"tls-cert", "tls-key", "extra-ca", "registry-mirror"}
+	return append(kindOnlyKeys(),
+		"package", "package-dir", "set", "values", "patch", "package-custom-file", "without", "core-only",
+		"host", "port", "protocol", "use-path-routing", "ingress-host-name", "external-url",
+		"timeout", "grace-period", "tls-cert", "tls-key", "extra-ca")
 }
 
 // kindOnlyKeys are passed over with --kube-context. They shape a kind cluster, or are safe only on one's own machine.
@@ -33,85 +31,166 @@ func kindOnlyKeys() []string {
 	return []string{"name", "kube-version", "workers", "extra-ports", "kind-config", "registry-mirror", "dev-password"}
 }
 
-// readConfig sets the flags that the command line left alone from the file of flags.
-func (f *requestFlags) readConfig() (problems problem.List) {
-	name := configFile
-	if f.flags.Changed("config") {
-		name = f.config
-	}
-	data, err := os.ReadFile(name)
-	if name == "" || errors.Is(err, fs.ErrNotExist) && !f.flags.Changed("config") {
-		return nil
-	} else if err != nil {
-		problems.Errorf(problem.Place{File: "--config"}, "%v", err)
-		return problems
-	}
-	typed := map[string]bool{"name": f.flags.Changed("build-name")}
-	f.flags.Visit(func(flag *pflag.Flag) { typed[flag.Name] = true })
-	// Packages and values from both add up, and those typed come last, so that they win.
-	packages, set, values := f.request.Packages, f.request.Set, f.request.ValuesFiles
-	f.request.Packages, f.request.Set, f.request.ValuesFiles = nil, nil, nil
-	additive := []string{"package", "package-dir", "set", "values"}
+// additiveKeys add to what is typed, where the others give way to it.
+func additiveKeys() []string { return []string{"package", "package-dir", "set", "values"} }
 
-	docs, problems := yamldoc.Decode(name, data)
+// configPlaces returns where the file of flags may be, nearest first: in the current directory, and in those above it
+// up to the root of its Git repository. Outside a repository, a file further up could be anyone's.
+func configPlaces() []string {
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // so that it has the parents that ".." leads to
+	}
+	places := []string{configName}
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return places
+		} else if dir == filepath.Dir(dir) {
+			break
+		}
+		places = append(places, filepath.Join("..", places[len(places)-1]))
+	}
+	return places[:1]
+}
+
+// findConfig returns the nearest file of flags, even one that cannot be read, or nothing.
+func findConfig() string {
+	for _, path := range configPlaces() {
+		if _, err := os.Lstat(path); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// config is a file of flags.
+type config struct {
+	path string
+	data []byte
+	keys []configKey
+	// applied are the values that flags have taken.
+	applied []configValue
+}
+
+type configKey struct {
+	flag  string
+	at    problem.Place
+	items []*yaml.Node
+}
+
+type configValue struct {
+	flag, text string
+	at         problem.Place
+}
+
+// readConfig checks all that holds for every command: the syntax, the keys, and the values' shapes.
+func readConfig(path string) (c config, problems problem.List) {
+	data, err := os.ReadFile(path)
+	if c = (config{path: path, data: data}); err != nil {
+		problems.Errorf(problem.Place{}, "reading the file of flags: %v", err)
+		return c, problems
+	}
+	docs, problems := yamldoc.Decode(path, data)
 	for _, doc := range docs {
 		if doc.Node.Kind != yaml.MappingNode {
 			problems.Errorf(doc.At(nil), "write each flag of create as a key, such as `port: 9443`")
 		}
 		for key, value := range yamldoc.Pairs(doc.Node) {
-			switch flag := key.Value; {
+			flag, items := key.Value, []*yaml.Node{value}
+			if value.Kind == yaml.SequenceNode {
+				items = value.Content
+			}
+			switch {
 			case !slices.Contains(configKeys(), flag):
-				problems.Errorf(doc.At(key), "%q is not a flag that this file can hold%s", flag, problem.Suggest(flag, configKeys()))
-			case f.request.Context != "" && slices.Contains(kindOnlyKeys(), flag):
-			case f.flags.Lookup(flag) != nil && (!typed[flag] || slices.Contains(additive, flag)):
-				problems.Add(f.setFrom(doc, flag, value))
+				problems.Errorf(doc.At(key), "%q is not a flag that this file can hold%s",
+					flag, problem.Suggest(flag, configKeys()))
+			case slices.ContainsFunc(items, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }):
+				problems.Errorf(doc.At(key), "%s takes a value, or a list of values, as on the command line", flag)
+			default:
+				items = slices.DeleteFunc(items, func(item *yaml.Node) bool { return item.Tag == "!!null" })
+				c.keys = append(c.keys, configKey{flag, doc.At(key), items})
 			}
 		}
 	}
-	f.request.Packages, f.request.Set = append(f.request.Packages, packages...), append(f.request.Set, set...)
-	f.request.ValuesFiles = append(f.request.ValuesFiles, values...)
+	return c, problems
+}
+
+// isTyped reports whether a flag has been given, under any of its names.
+func isTyped(flags *pflag.FlagSet, name string) bool {
+	return flags.Changed(name) || name == "name" && flags.Changed("build-name")
+}
+
+// apply sets those of the named flags that exist, and that the command line leaves to the file.
+func (c *config) apply(flags *pflag.FlagSet, names []string) (problems problem.List) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return flags.Lookup(name) == nil ||
+			isTyped(flags, name) && !slices.Contains(additiveKeys(), name) ||
+			flags.Changed("kube-context") && slices.Contains(kindOnlyKeys(), name)
+	})
+	for _, key := range c.keys {
+		if !slices.Contains(names, key.flag) {
+			continue
+		}
+		kind := flags.Lookup(key.flag).Value.Type()
+		for _, value := range c.valuesOf(key, kind) {
+			if _, again := c.place(key.flag); again && !isRepeatable(kind) {
+				problems.Errorf(value.at, "%s takes one value, and %q is a second", key.flag, value.text)
+			} else if err := flags.Set(key.flag, value.text); err != nil {
+				problems.Errorf(value.at, "%q is not a %s, which %s takes", value.text, kind, key.flag)
+			} else {
+				c.applied = append(c.applied, value)
+			}
+		}
+	}
 	return problems
 }
 
-func (f *requestFlags) setFrom(doc yamldoc.Document, flag string, value *yaml.Node) (problems problem.List) {
-	items := []*yaml.Node{value}
-	if value.Kind == yaml.SequenceNode {
-		items = value.Content
-	}
+func isRepeatable(kind string) bool {
+	return slices.Contains([]string{"stringArray", "stringSlice", sources{}.Type()}, kind)
+}
+
+// valuesOf returns a key's values as they would be typed.
+func (c *config) valuesOf(key configKey, kind string) (values []configValue) {
 	var texts []string
-	for _, item := range items {
-		if item.Kind != yaml.ScalarNode {
-			problems.Errorf(doc.At(item), "%s takes a value, or a list of values, as on the command line", flag)
-		} else if _, isBool := yamldoc.Value(item).(bool); isBool && f.flags.Lookup(flag).Value.Type() == "bool" {
-			texts = append(texts, fmt.Sprint(yamldoc.Value(item)))
-		} else if item.Tag != "!!null" {
-			texts = append(texts, anchored(filepath.Dir(doc.File), flag, item.Value))
+	for _, item := range key.items {
+		text := relativeTo(filepath.Dir(c.path), key.flag, item.Value)
+		if yes, isBool := yamldoc.Value(item).(bool); isBool && kind == "bool" {
+			text = fmt.Sprint(yes) // YAML has more spellings than a flag
 		}
+		texts = append(texts, text)
+		values = append(values, configValue{key.flag, text, problem.Place{File: c.path, Line: item.Line}})
 	}
-	if flag == "extra-ports" {
-		texts = []string{strings.Join(texts, ",")}
+	if key.flag == "extra-ports" { // which is a list, in one value
+		return []configValue{{key.flag, strings.Join(texts, ","), key.at}}
 	}
-	for _, text := range texts {
-		if err := f.flags.Set(flag, text); err != nil {
-			problems.Errorf(doc.At(value), "%q is not a %s, which %s takes", text, f.flags.Lookup(flag).Value.Type(), flag)
-		}
-	}
-	return problems
+	return values
 }
 
-// anchored makes a path in the file relative to the file.
-func anchored(dir, flag, text string) string {
-	if slices.Contains([]string{"tls-cert", "tls-key", "extra-ca"}, flag) && text != "" && !filepath.IsAbs(text) && !strings.HasPrefix(text, "~/") {
-		return filepath.Join(dir, text)
+// place returns where the file first gives a flag, if the flag took that value.
+func (c *config) place(flag string) (problem.Place, bool) {
+	for _, value := range c.applied {
+		if value.flag == flag {
+			return value.at, true
+		}
 	}
-	prefix := ""
-	if component, file, found := strings.Cut(text, ":"); found && flag == "package-custom-file" {
-		prefix, text = component+":", file
-	} else if !slices.Contains([]string{"package", "package-dir", "values", "patch", "kind-config"}, flag) {
-		return text
+	return problem.Place{}, false
+}
+
+// relativeTo makes a path in the file relative to the file's directory. Other values stay as they are.
+func relativeTo(dir, flag, text string) string {
+	switch flag {
+	case "tls-cert", "tls-key", "extra-ca":
+		if text != "" && !filepath.IsAbs(text) && !strings.HasPrefix(text, "~/") {
+			return filepath.Join(dir, text)
+		}
+	case "package-custom-file":
+		if component, file, found := strings.Cut(text, ":"); found {
+			return component + ":" + relativeTo(dir, "patch", file)
+		}
+	case "package", "package-dir", "values", "patch", "kind-config":
+		if ref, err := fetch.Parse(text); err == nil && ref.Path != "" && !filepath.IsAbs(ref.Path) {
+			return filepath.Join(dir, ref.Path)
+		}
 	}
-	if ref, err := fetch.Parse(text); err == nil && ref.Path != "" && !filepath.IsAbs(ref.Path) {
-		text = filepath.Join(dir, ref.Path)
-	}
-	return prefix + text
+	return text
 }

@@ -1,28 +1,15 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"io"
-	"os"
+	"context"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-type createOptions struct {
-	*requestFlags
-	*runFlags
-	output          *choice
-	noExit, timings bool
-}
-
-func newCreate(global *globalOptions) *cobra.Command {
-	o := &createOptions{}
+func newCreate(console *console, args []string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "create",
 		Short: "Make the platform, or bring it up to date",
@@ -31,82 +18,78 @@ your packages, and wait until all of it is healthy.
 
 Run it again to add packages or to deploy changes. The cluster remembers packages and settings:
 a flag that is absent never resets one.`,
-		Example: `  idpbuilder create --package-dir examples/hello
-  idpbuilder create --core-only -p https://github.com/cnoe-io/stacks//basic/package1
-  idpbuilder create -p builtin:localstack --set provider-aws.region=eu-west-1`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return o.create(command) },
+		Example: examples(
+			"idpbuilder create --package-dir examples/hello",
+			"idpbuilder create --core-only -p https://github.com/cnoe-io/stacks//basic/package1",
+			"idpbuilder create -p builtin:localstack --set provider-aws.region=eu-west-1"),
+		Args: packagesNeedAFlag,
 	}
-	o.addFlags(command, global)
-	command.Flags().BoolVarP(&o.noExit, "no-exit", "n", false, "keep running, and deploy each change to a local package, as dev does")
+	flags := addCreateFlags(command)
+	noExit := command.Flags().BoolP("no-exit", "n", false,
+		"keep running, and deploy each change to a local package, as dev does")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if *noExit {
+			return develop(command, args, console, flags)
+		}
+		return flags.runOnce(command.Context(), console, inFull)
+	}
 	return command
 }
 
-func (o *createOptions) addFlags(command *cobra.Command, global *globalOptions) {
-	o.requestFlags = addRequestFlags(command)
-	o.addNodeFlags()
-	o.runFlags = addRunFlags(command, global)
-	flags := command.Flags()
-	flags.BoolVar(&o.run.Recreate, "recreate", false, "delete the cluster first, with all that it remembers")
-	flags.BoolVar(&o.run.Prune, "prune", false, "remove the packages that this run does not name")
-	flags.BoolVar(&o.run.Upgrade, "upgrade", false, "move the cluster to this binary's components and built-in packages")
-	flags.BoolVar(&o.timings, "timings", false, "print where the run's time went")
-	o.output = addOutput(command, "text", "json")
+func newSync(console *console) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "sync",
+		Short: "Deploy the local packages' changes once",
+		Long: `Do one pass of dev on a cluster that exists, and exit.
+With no package named, it deploys the installed packages that came from this machine, and fails if one has moved.`,
+		Example: examples("idpbuilder sync", "idpbuilder sync -p ./shop"),
+		Args:    packagesNeedAFlag,
+	}
+	flags := addCreateFlags(command)
+	flags.pass.Existing, flags.pass.OrInstalled = true, true
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return flags.runOnce(command.Context(), console, inOneLine)
+	}
+	return command
 }
 
-func (o *createOptions) create(command *cobra.Command) error {
-	request := o.build(command.Context())
-	if o.noExit {
-		return o.watch(command, request)
-	}
-	_, err := o.once(command, request)
-	return err
+// How much of a run is shown, as the least level of its progress.
+const (
+	inFull    = slog.LevelInfo
+	inOneLine = slog.LevelWarn
+)
+
+// createFlags are the flags of create, sync and dev.
+type createFlags struct {
+	*requestFlags
+	pass    workflow.Pass
+	output  *choice
+	timings bool
 }
 
-func (o *createOptions) once(command *cobra.Command, request workflow.Request) (outcome, error) {
-	result, err := o.execute(command, request)
-	if o.timings {
-		lines := [][]string{{"STEP", "START", "TOOK"}}
-		for _, step := range result.Steps {
-			lines = append(lines, []string{step.Name, fmt.Sprintf("%5.1fs", step.Start), fmt.Sprintf("%5.1fs", step.Seconds)})
-		}
-		err = cmp.Or(err, printColumns(os.Stderr, lines))
-	}
-	if o.output.value == "json" {
-		return result, cmp.Or(err, printData(command.OutOrStdout(), "json", result))
-	}
-	if err != nil {
-		return result, err
-	}
-	return result, printSummary(command.OutOrStdout(), result, request.Context)
+func addCreateFlags(command *cobra.Command) *createFlags {
+	f, flags := &createFlags{requestFlags: addRequestFlags(command)}, command.Flags()
+	f.addNodeFlags()
+	addRunFlags(flags, &f.pass)
+	flags.BoolVar(&f.pass.Recreate, "recreate", false, "delete the cluster first, with all that it remembers")
+	flags.BoolVar(&f.pass.Prune, "prune", false, "remove the packages that this run does not name")
+	flags.BoolVar(&f.pass.Upgrade, "upgrade", false, "move the cluster to this binary's components and built-in packages")
+	flags.BoolVar(&f.timings, "timings", false, "print where the run's time went")
+	f.output = addOutput(command, "text", "json")
+	return f
 }
 
-func printSummary(out io.Writer, result outcome, context string) error {
-	headline := "The platform is ready."
-	if result.Outcome == "applied" {
-		headline = "Everything is applied. `idpbuilder status` shows what is healthy."
-	}
-	for _, app := range result.Applications {
-		if app.State == deploy.StateManual {
-			headline += fmt.Sprintf("\nApplication %s has no automated sync, and is waiting for a manual one.", app.Name)
-		}
-	}
-	lines := [][]string{}
-	for _, link := range result.URLs {
-		lines = append(lines, []string{"  " + link.Name, link.URL})
-	}
-	secrets := "idpbuilder get secrets"
-	if context != "" {
-		secrets += " --kube-context " + context
-	} else if result.Cluster != settings.Default().Name {
-		secrets += " --name " + result.Cluster
-	}
-	if result.reach != 0 {
-		headline += fmt.Sprintf("\nNo port is published. The links work while this runs:\n\n  kubectl --context %s -n %s port-forward service/%s %d",
-			context, core.NamespaceOf(core.Ingress), core.IngressService, result.reach)
-	}
-	if _, err := fmt.Fprintf(out, "\n%s\n\n", headline); err != nil {
-		return err
-	}
-	return printColumns(out, append(lines, nil, []string{"Passwords: " + secrets}))
+func (f *createFlags) buildPass(ctx context.Context) *workflow.Pass {
+	request := f.build(ctx) // first, since the file of flags may set the timeout
+	return newPass(f.pass, request)
+}
+
+func (f *createFlags) runOnce(ctx context.Context, console *console, detail slog.Level) error {
+	pass := f.buildPass(ctx)
+	console.note(f.notice())
+	view := beginRun(console, f.clusterFlags, pass.NoWait, detail)
+	pass.Reporter = view
+	result, err := pass.Execute(ctx)
+	outcome, err := view.end(ctx, result, err)
+	return f.print(console, detail, outcome, err)
 }

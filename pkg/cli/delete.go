@@ -8,55 +8,70 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-func newDelete(global *globalOptions) *cobra.Command {
-	var name, kubeContext string
-	var force bool
+func newDelete(console *console) *cobra.Command {
 	command := &cobra.Command{
-		Use:     "delete [NAME]",
-		Short:   "Delete a cluster, or take the platform off an existing one",
-		Example: "  idpbuilder delete\n  idpbuilder delete staging\n  idpbuilder delete --kube-context team",
+		Use:   "delete [NAME]",
+		Short: "Delete a cluster, or take the platform off an existing one",
+		Long: `Delete the kind cluster that is named here, or else in idpbuilder.yaml, or else localdev.
+With --kube-context, take the platform off that cluster, and leave the cluster itself.`,
+		Example: examples("idpbuilder delete", "idpbuilder delete staging", "idpbuilder delete --kube-context team"),
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			if kubeContext != "" && len(args) == 0 {
-				return uninstall(command, global, workflow.Removal{Context: kubeContext, Force: force})
-			} else if kubeContext != "" {
-				return problem.New("both %s and --kube-context %s are given: name one cluster", args[0], kubeContext)
-			}
-			if len(args) == 1 {
-				if command.Flags().Changed("name") && name != args[0] {
-					return problem.New("both %s and --name %s are given: name one cluster", args[0], name)
-				}
-				name = args[0]
-			}
-			ctx, cancel := context.WithTimeout(command.Context(), 5*time.Minute)
-			defer cancel()
-			display := global.display(command, slog.LevelInfo)
-			defer display.Close()
-			existed, err := workflow.Delete(ctx, name, force, display)
-			if err == nil && existed {
-				display.Note("deleted the cluster " + name)
-			} else if err == nil {
-				display.Warn("there is no cluster " + name)
-			}
-			return err
-		},
 	}
-	command.Flags().StringVar(&name, "name", settings.Default().Name, "the cluster's name")
-	command.Flags().BoolVar(&force, "force", false, "delete a kind cluster that something else made; with --kube-context, leave the Applications' resources behind")
-	addContext(command.Flags(), &kubeContext)
+	cluster := addClusterFlags(command.Flags())
+	cluster.addContext()
+	force := command.Flags().Bool("force", false,
+		"delete a kind cluster that something else made; with --kube-context, leave the Applications' resources behind")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			if err := cluster.setName(args[0]); err != nil {
+				return err
+			}
+		}
+		if err := cluster.choose(console); err != nil {
+			return err
+		}
+		display := console.display(slog.LevelInfo)
+		defer display.Close()
+		if cluster.Context != "" {
+			return uninstall(command.Context(), workflow.Removal{Context: cluster.Context, Force: *force, Reporter: display})
+		}
+		return deleteCluster(command.Context(), cluster.Name, *force, display)
+	}
 	return command
 }
 
-func uninstall(command *cobra.Command, global *globalOptions, removal workflow.Removal) error {
-	ctx, cancel := context.WithTimeout(command.Context(), 15*time.Minute)
+// setName takes an argument for --name, unless the flags name another cluster.
+func (f *clusterFlags) setName(name string) error {
+	if f.Context != "" {
+		return problem.New("both %s and --kube-context %s are given: name one cluster", name, f.Context)
+	} else if f.flags.Changed("name") && f.Name != name {
+		return problem.New("both %s and --name %s are given: name one cluster", name, f.Name)
+	}
+	return f.flags.Set("name", name)
+}
+
+func deleteCluster(ctx context.Context, name string, force bool, reporter progress.Reporter) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	display := global.display(command, slog.LevelInfo)
-	defer display.Close()
-	removal.Reporter = display
+	existed, err := workflow.Delete(ctx, name, force, reporter)
+	switch {
+	case err != nil:
+		return err
+	case existed:
+		reporter.Note("deleted the cluster " + name)
+	default:
+		reporter.Warn("there is no cluster " + name)
+	}
+	return nil
+}
+
+func uninstall(ctx context.Context, removal workflow.Removal) error {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
+	defer cancel()
 	existed, err := removal.Execute(ctx)
 	switch {
 	case err != nil && existed && !removal.Force:
@@ -64,9 +79,9 @@ func uninstall(command *cobra.Command, global *globalOptions, removal workflow.R
 	case err != nil:
 		return err
 	case existed:
-		display.Note("took the platform off the cluster of the context " + removal.Context)
+		removal.Reporter.Note("took the platform off the cluster of the context " + removal.Context)
 	default:
-		display.Warn("the cluster of the context " + removal.Context + " has no platform")
+		removal.Reporter.Warn("the cluster of the context " + removal.Context + " has no platform")
 	}
 	return nil
 }

@@ -1,113 +1,112 @@
 package cli
 
 import (
+	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-func newDev(global *globalOptions) *cobra.Command {
-	o := &createOptions{}
+func newDev(console *console, args []string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "dev",
 		Short: "Run create, then deploy each saved change",
-		Long: `Run create, then watch the local packages. Each change is checked, pushed and synced, and one line reports it.
-With no package named, those are the installed packages whose directories are on this machine.`,
-		Example: "  idpbuilder dev -p ./shop",
-		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return o.watch(command, o.withInstalled(command.Context()))
-		},
+		Long: `Run create, then watch the local packages, idpbuilder.yaml, and the files of --values, --patch and -c.
+Each change is checked, pushed and synced, and one line reports it.
+With no package named, it takes the installed packages that came from this machine.`,
+		Example: examples("idpbuilder dev -p ./shop"),
+		Args:    packagesNeedAFlag,
 	}
-	o.addFlags(command, global)
+	flags := addCreateFlags(command)
+	flags.pass.OrInstalled = true
+	command.RunE = func(command *cobra.Command, _ []string) error { return develop(command, args, console, flags) }
 	return command
 }
 
-func newSync(global *globalOptions) *cobra.Command {
-	o := &createOptions{}
-	command := &cobra.Command{
-		Use:   "sync",
-		Short: "Deploy the local packages' changes once",
-		Long:  "Do one pass of dev on a cluster that exists, and exit.",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			o.run.Existing, o.least = true, slog.LevelWarn
-			_, err := o.pass(command, o.withInstalled(command.Context()))
-			return err
-		},
-	}
-	o.addFlags(command, global)
-	return command
-}
-
-// withInstalled returns the request, with the cluster's own local packages if it names none.
-func (o *createOptions) withInstalled(ctx context.Context) workflow.Request {
-	request := o.build(ctx)
-	if len(request.Packages) == 0 && !o.run.Prune && !o.run.Recreate {
-		ctx, cancel := context.WithTimeout(ctx, readTimeout)
-		defer cancel()
-		// The run itself says what is wrong with the cluster.
-		if p, err := locatorOf(request).Open(ctx); err == nil {
-			request.Packages = p.LocalSources()
-		}
-	}
-	return request
-}
-
-func locatorOf(request workflow.Request) workflow.Locator {
-	if request.Context != "" {
-		return workflow.Locator{Context: request.Context}
-	}
-	return workflow.Locator{Name: request.Name}
-}
-
-// pass is a run that reports in one line.
-func (o *createOptions) pass(command *cobra.Command, request workflow.Request) (outcome, error) {
-	if o.output.value == "json" {
-		return o.once(command, request)
-	}
-	began := time.Now()
-	result, err := o.execute(command, request)
-	if err == nil {
-		fmt.Fprintf(os.Stderr, "%s %s %s after %.1fs\n", time.Now().Format(time.TimeOnly),
-			plural(len(result.Applications), "Application"), result.Outcome, time.Since(began).Seconds())
-	}
-	return result, err
-}
-
-// watch runs once in full, and then again at each change, until Ctrl-C.
-func (o *createOptions) watch(command *cobra.Command, request workflow.Request) error {
+// develop runs dev. args is the whole command line.
+func develop(command *cobra.Command, args []string, console *console, flags *createFlags) error {
 	ctx := command.Context()
-	watcher, err := workflow.NewWatcher()
+	view := &devView{ctx: ctx, command: command, args: args, console: console, flags: flags, detail: inFull}
+	dev := workflow.Dev{First: flags.buildPass(ctx), Reload: view.reload, Printer: view}
+	if flags.config.path != "" {
+		dev.FlagsFiles = []string{flags.config.path}
+	} else if !flags.flags.Changed("config") {
+		dev.FlagsFiles = configPlaces()
+	}
+	// It is printed at any log level, since it is how the watcher knows a log of this process.
+	dev.Signature = "note: " + flags.notice()
+	console.say("%s", dev.Signature)
+	return dev.Execute(ctx)
+}
+
+// devView implements workflow.DevPrinter, with the flags as they were last read.
+type devView struct {
+	ctx     context.Context
+	command *cobra.Command
+	args    []string
+	console *console
+	flags   *createFlags
+	// detail is inFull until a pass has ended by itself.
+	detail slog.Level
+	run    runView
+}
+
+func (v *devView) Begin() progress.Reporter {
+	v.run = beginRun(v.console, v.flags.clusterFlags, v.flags.pass.NoWait, v.detail)
+	return v.run
+}
+
+func (v *devView) End(result *workflow.Result, err error) error {
+	outcome, err := v.run.end(v.ctx, result, err)
+	if errors.Is(err, workflow.ErrSuperseded) {
+		v.console.note(err.Error())
+	}
+	return v.flags.print(v.console, v.detail, outcome, err)
+}
+
+func (v *devView) Idle(err error) {
+	if v.detail == inFull {
+		v.console.say("Watching the packages for changes. Ctrl-C ends that, and leaves the cluster running.")
+		v.detail = inOneLine
+	}
 	if err != nil {
-		return err
+		v.console.say("error: %v", err)
 	}
-	defer watcher.Close()
-	o.run.Session, o.run.Watcher = &workflow.Session{}, watcher
-	o.run.Connection = &deploy.Connection{}
-	defer o.run.Connection.Close()
-	result, err := o.once(command, request)
-	if result.Outcome == "invalid" || len(result.Applications) == 0 && err != nil || ctx.Err() != nil {
-		return err
+}
+
+func (v *devView) Retrying(reason string) { v.console.note(reason + ": trying again") }
+
+// reload returns the pass that the flags ask for now, or nil if the file of flags is as it was.
+func (v *devView) reload(ctx context.Context) *workflow.Pass {
+	old := v.flags
+	path := old.config.path
+	if path == "" && !old.flags.Changed("config") {
+		path = findConfig()
 	}
-	fmt.Fprintln(os.Stderr, "Watching the packages for changes. Ctrl-C ends that, and leaves the cluster running.")
-	o.run.Recreate, o.run.Existing, o.least = false, true, slog.LevelWarn
-	for {
-		if err != nil && ctx.Err() == nil {
-			fmt.Fprintln(os.Stderr, "error:", err)
-		}
-		if waitErr := watcher.Wait(ctx); ctx.Err() != nil {
-			return err
-		} else if waitErr != nil {
-			return waitErr
-		}
-		_, err = o.pass(command, request)
+	if data, _ := os.ReadFile(path); bytes.Equal(data, old.config.data) && (data == nil) == (old.config.data == nil) {
+		return nil
 	}
+	// A flag cannot be unset, so the command line is parsed again, into new ones.
+	again := &cobra.Command{}
+	v.flags = addCreateFlags(again)
+	v.flags.pass.OrInstalled = old.pass.OrInstalled
+	again.Flags().AddFlagSet(v.command.Flags())
+	// Both have been accepted before. Naming the file makes its loss an error, and not a return to the defaults.
+	_ = again.Flags().Parse(v.args)
+	_ = again.Flags().Set("config", path)
+
+	pass := v.flags.buildPass(ctx)
+	if pass.Name != old.Name && pass.Problems.Err() == nil {
+		pass.Problems.Errorf(problem.Place{File: path},
+			"now means the cluster %s, and dev stays on %s: start it again to change over", pass.Name, old.Name)
+	}
+	pass.Name, v.flags.Name = old.Name, old.Name
+	return pass
 }

@@ -2,110 +2,126 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-// readTimeout bounds a command that only reads.
-const readTimeout = time.Minute
-
 type getOptions struct {
-	locator  workflow.Locator
+	*console
+	cluster  *clusterFlags
 	packages []string
 	output   *choice
 }
 
-func newGet() *cobra.Command {
-	o := &getOptions{}
-	sub := func(name, short string, run func(context.Context, *cobra.Command) error) *cobra.Command {
-		return &cobra.Command{Use: name, Aliases: []string{strings.TrimSuffix(name, "s")}, Short: short, Args: cobra.NoArgs,
-			RunE: func(command *cobra.Command, _ []string) error {
-				ctx, cancel := context.WithTimeout(command.Context(), readTimeout)
-				defer cancel()
-				return run(ctx, command)
-			}}
+func newGet(console *console) *cobra.Command {
+	o := &getOptions{console: console}
+	member := func(name, short, example string, run func(context.Context) error) *cobra.Command {
+		command := &cobra.Command{Use: name, Short: short, Example: examples(example), Args: cobra.NoArgs}
+		if singular, found := strings.CutSuffix(name, "s"); found {
+			command.Aliases = []string{singular}
+		}
+		command.RunE = func(command *cobra.Command, _ []string) error {
+			ctx, cancel := context.WithTimeout(command.Context(), readTimeout)
+			defer cancel()
+			return run(ctx)
+		}
+		return command
 	}
-	command := group("get", "Show secrets, packages, clusters or the CA",
-		sub("secrets", "Show the platform's passwords and tokens", o.secrets),
-		sub("packages", "Show the core and each Application, and whether it is healthy", o.listPackages),
-		sub("clusters", "Show the clusters that idpbuilder made", o.clusters),
-		sub("ca", "Print the certificate to trust", o.ca))
-	command.Example = "  idpbuilder get secrets -p gitea -o json"
+	command := group(
+		&cobra.Command{
+			Use: "get", Short: "Show secrets, packages, clusters or the CA", Example: examples("idpbuilder get secrets"),
+		},
+		member("secrets", "Show the platform's passwords and tokens", "idpbuilder get secrets -p gitea -o json", o.secrets),
+		member("packages", "Show the core and each Application, and whether it is healthy",
+			"idpbuilder get packages -p hello", o.listPackages),
+		member("clusters", "Show the clusters that idpbuilder made", "idpbuilder get clusters -o yaml", o.clusters),
+		member("ca", "Print the certificate to trust", "idpbuilder get ca > idpbuilder.crt", o.ca))
 	flags := command.PersistentFlags()
 	flags.StringSliceVarP(&o.packages, "packages", "p", nil, "show only these packages")
-	addLocator(flags, &o.locator)
+	o.cluster = addReadingFlags(flags)
 	o.output = addChoice(command, flags, "output", "o", "format", "table", "json", "yaml")
 	return command
 }
 
-func (o *getOptions) secrets(ctx context.Context, command *cobra.Command) error {
-	p, err := o.locator.Open(ctx)
+func (o *getOptions) secrets(ctx context.Context) error {
+	platform, err := o.cluster.open(ctx, o.console)
 	if err != nil {
 		return err
 	}
-	secrets, err := p.Secrets(ctx, o.packages)
+	secrets, err := platform.Secrets(ctx, o.packages)
 	if err != nil {
 		return err
 	}
 	if len(secrets) == 0 {
-		fmt.Fprintln(os.Stderr, "no secrets found")
+		o.say("no secrets found")
 	}
-	return printRows(command.OutOrStdout(), o.output.value, secrets, "NAME NAMESPACE USERNAME PASSWORD TOKEN DATA", func(s workflow.Secret) []string {
-		var data []string
-		for _, key := range slices.Sorted(maps.Keys(s.Data)) {
-			if !s.IsCore {
-				data = append(data, key+"="+s.Data[key])
-			}
-		}
-		return []string{s.Name, s.Namespace, s.Username, s.Password, s.Token, strings.Join(data, ", ")}
-	})
+	return printRows(o.Out, o.output.value, secrets, secretsHeader, secretCells)
 }
 
-func (o *getOptions) listPackages(ctx context.Context, command *cobra.Command) error {
-	p, err := o.locator.Open(ctx)
+const secretsHeader = "NAME NAMESPACE USERNAME PASSWORD TOKEN DATA"
+
+// secretCells puts any Secret's login in the login's columns. In JSON only the core's have those fields.
+func secretCells(secret workflow.Secret) []string {
+	login, other := make([]string, 3), []string{}
+	for _, key := range slices.Sorted(maps.Keys(secret.Data)) {
+		column := slices.Index([]string{"username", "password", "token"}, strings.ToLower(key))
+		if column >= 0 && login[column] == "" {
+			login[column] = secret.Data[key]
+		} else if !secret.IsCore {
+			other = append(other, key+"="+secret.Data[key])
+		}
+	}
+	return slices.Concat([]string{secret.Name, secret.Namespace}, login, []string{strings.Join(other, ", ")})
+}
+
+func (o *getOptions) listPackages(ctx context.Context) error {
+	platform, err := o.cluster.open(ctx, o.console)
 	if err != nil {
 		return err
 	}
-	packages, err := p.Packages(ctx, o.packages)
+	packages, err := platform.Packages(ctx, o.packages)
 	if err != nil {
 		return err
 	}
-	return printRows(command.OutOrStdout(), o.output.value, packages, "NAME NAMESPACE TYPE STATUS GIT-REPOSITORY", func(p workflow.Package) []string {
+	const header = "NAME NAMESPACE TYPE STATUS GIT-REPOSITORY"
+	return printRows(o.Out, o.output.value, packages, header, func(p workflow.Package) []string {
 		return []string{p.Name, p.Namespace, p.Type, p.Status, p.GitRepository}
 	})
 }
 
-func (o *getOptions) ca(ctx context.Context, command *cobra.Command) error {
-	p, err := o.locator.Open(ctx)
+func (o *getOptions) ca(ctx context.Context) error {
+	platform, err := o.cluster.open(ctx, o.console)
 	if err != nil {
 		return err
 	}
-	certificate, err := p.CA(ctx)
+	certificate, err := platform.CA(ctx)
 	if err == nil {
-		_, err = command.OutOrStdout().Write(certificate)
+		_, err = o.Out.Write(certificate)
 	}
 	return err
 }
 
-func (o *getOptions) clusters(ctx context.Context, command *cobra.Command) error {
-	clusters, err := o.locator.Clusters(ctx, func(text string) { fmt.Fprintln(os.Stderr, "warning:", text) })
+// clusters chooses none, and so reads no file of flags: it lists all, unless one is typed.
+func (o *getOptions) clusters(ctx context.Context) error {
+	clusters, err := o.cluster.Clusters(ctx, func(text string) { o.say("warning: %s", text) })
 	if err != nil {
 		return err
 	}
-	return printRows(command.OutOrStdout(), o.output.value, clusters, "NAME EXTERNAL-PORT KUBE-API TLS KUBE-PORT NODES", func(c workflow.Cluster) []string {
+	const header = "NAME EXTERNAL-PORT KUBE-API TLS KUBE-PORT NODES"
+	return printRows(o.Out, o.output.value, clusters, header, func(c workflow.Cluster) []string {
 		var nodes []string
 		for _, node := range c.Nodes {
 			nodes = append(nodes, node.Name)
 		}
-		return []string{c.Name, strconv.Itoa(c.ExternalPort), c.URLKubeAPI, strconv.FormatBool(c.TLSCheck), strconv.Itoa(c.KubePort), strings.Join(nodes, ",")}
+		return []string{
+			c.Name, strconv.Itoa(c.ExternalPort), c.URLKubeAPI, strconv.FormatBool(c.TLSCheck), strconv.Itoa(c.KubePort),
+			strings.Join(nodes, ","),
+		}
 	})
 }

@@ -45,17 +45,20 @@ func TestPackagesAreHardened(t *testing.T) {
 }
 
 func TestWeaknesses(t *testing.T) {
-	for text, want := range map[string]string{
-		`{kind: Pod, spec: {containers: [{name: a}]}}`:                                                       "runAsNonRoot",
-		`{kind: Job, spec: {template: {spec: {initContainers: [{name: a}]}}}}`:                               "a has no request for memory",
-		`{kind: CronJob, spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: a}]}}}}}}`:        "a has no limit for cpu",
-		`{kind: Deployment, spec: {template: {spec: {containers: [{resources: {limits: {memory: 1Gi}}}]}}}}`: "above 512Mi",
-		`{kind: RoleBinding, roleRef: {name: cluster-admin}}`:                                                "cluster-admin",
-		`{kind: ClusterRole, rules: [{verbs: [bind], resources: [clusterroles]}]}`:                           "any role",
-		`{kind: Role, rules: [{resources: ["*/scale"]}]}`:                                                    "wildcard",
+	for _, test := range []struct{ want, text string }{
+		{"runAsNonRoot", `{kind: Pod, spec: {containers: [{name: a}]}}`},
+		{"a has no request for memory", `{kind: Job, spec: {template: {spec: {initContainers: [{name: a}]}}}}`},
+		{"a has no limit for cpu",
+			`{kind: CronJob, spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: a}]}}}}}}`},
+		{"above 512Mi",
+			`{kind: Deployment, spec: {template: {spec: {containers: [{resources: {limits: {memory: 1Gi}}}]}}}}`},
+		{"cluster-admin", `{kind: RoleBinding, roleRef: {name: cluster-admin}}`},
+		{"any role", `{kind: ClusterRole, rules: [{verbs: [bind], resources: [clusterroles]}]}`},
+		{"wildcard", `{kind: Role, rules: [{resources: ["*/scale"]}]}`},
 	} {
-		if got := strings.Join(weaknesses(t, objectsIn(t, "---\n"+text)[0]), "\n"); !strings.Contains(got, want) {
-			t.Errorf("%s: no %q in:\n%s", text, want, got)
+		got := strings.Join(weaknesses(t, objectsIn(t, "---\n"+test.text)[0]), "\n")
+		if !strings.Contains(got, test.want) {
+			t.Errorf("%s: no %q in:\n%s", test.text, test.want, got)
 		}
 	}
 }
@@ -64,7 +67,8 @@ func TestWeaknesses(t *testing.T) {
 func ownObjects(t *testing.T, dir string) (objects []unstructured.Unstructured) {
 	t.Helper()
 	out, home := t.TempDir(), t.TempDir()
-	command := exec.CommandContext(t.Context(), "idpbuilder", "render", "--core-only", "--offline", "--manifests", "--output-dir", out, "-p", dir)
+	command := exec.CommandContext(t.Context(), "idpbuilder",
+		"render", "--core-only", "--offline", "--manifests", "--output-dir", out, "-p", dir)
 	command.Env = append(os.Environ(), "HOME="+home, "XDG_CACHE_HOME="+home, "LocalAppData="+home)
 	report, err := command.CombinedOutput()
 	if err != nil && !strings.Contains(string(report), "could not be rendered") {
@@ -73,7 +77,8 @@ func ownObjects(t *testing.T, dir string) (objects []unstructured.Unstructured) 
 	files, _ := filepath.Glob(filepath.Join(dir, "*.yaml"))
 	for _, file := range files {
 		for _, app := range objectsOf(t, file) {
-			if app.GetKind() == "Application" && !strings.Contains(string(report), "Application "+app.GetName()+": not rendered") {
+			skipped := strings.Contains(string(report), "Application "+app.GetName()+": not rendered")
+			if app.GetKind() == "Application" && !skipped {
 				objects = append(objects, objectsOf(t, filepath.Join(out, app.GetName()+".yaml"))...)
 			}
 		}
@@ -156,10 +161,12 @@ func weaknesses(t *testing.T, object unstructured.Unstructured) (faults []string
 		}
 	case "Role", "ClusterRole":
 		for _, rule := range typed[rbacv1.Role](t, object.Object).Rules {
-			if words := strings.Join(slices.Concat(rule.APIGroups, rule.Resources, rule.ResourceNames, rule.NonResourceURLs, rule.Verbs), " "); strings.Contains(words, "*") {
+			fields := slices.Concat(rule.APIGroups, rule.Resources, rule.ResourceNames, rule.NonResourceURLs, rule.Verbs)
+			if words := strings.Join(fields, " "); strings.Contains(words, "*") {
 				faults = append(faults, "has a wildcard in: "+words)
 			}
-			if slices.Contains(rule.Verbs, "bind") && (len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, "cluster-admin")) {
+			anyRole := len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, "cluster-admin")
+			if slices.Contains(rule.Verbs, "bind") && anyRole {
 				faults = append(faults, "may bind any role")
 			}
 		}
@@ -194,7 +201,8 @@ func notSmall(pod *corev1.PodSpec, memoryLimit string) (faults []string) {
 			if amount := bound.have[bound.name]; amount.IsZero() {
 				faults = append(faults, fmt.Sprintf("%s has no %s for %s", container.Name, bound.what, bound.name))
 			} else if amount.Cmp(resource.MustParse(bound.most)) > 0 {
-				faults = append(faults, fmt.Sprintf("%s has a %s for %s above %s", container.Name, bound.what, bound.name, bound.most))
+				faults = append(faults, fmt.Sprintf("%s has a %s for %s above %s",
+					container.Name, bound.what, bound.name, bound.most))
 			}
 		}
 	}

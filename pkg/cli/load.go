@@ -8,19 +8,21 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-func newLoad(global *globalOptions) *cobra.Command {
-	var name string
+func newLoad(console *console) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "load IMAGE...",
 		Short:   "Copy images from the container engine to every node",
-		Example: "  docker build -t web:dev .\n  idpbuilder load web:dev",
+		Example: examples("docker build -t web:dev .", "idpbuilder load web:dev"),
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(command *cobra.Command, images []string) error {
-			display := global.display(command, slog.LevelInfo)
-			defer display.Close()
-			return workflow.Load(command.Context(), name, images, display)
-		},
 	}
-	command.Flags().StringVar(&name, "name", "", "the cluster's name (default: that of the current context)")
+	cluster := addGuessingFlags(command.Flags())
+	command.RunE = func(command *cobra.Command, images []string) error {
+		if err := cluster.choose(console); err != nil {
+			return err
+		}
+		display := console.display(slog.LevelInfo)
+		defer display.Close()
+		return workflow.Load(command.Context(), cluster.Name, images, display)
+	}
 	return command
 }

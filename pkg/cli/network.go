@@ -16,16 +16,20 @@ type networkFlags struct {
 
 // addFetchFlags adds what every command needs that may fetch a package.
 func (f *networkFlags) addFetchFlags(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.extraCA, "extra-ca", nil, "also trust the authorities in this `file` (repeatable; --extra-ca= drops the earlier ones)")
+	flags.StringArrayVar(&f.extraCA, "extra-ca", nil,
+		"also trust the authorities in this `file` (repeatable; --extra-ca= drops the earlier ones)")
 }
 
 func (f *networkFlags) addClusterFlags(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.mirrors, "registry-mirror", nil, "pull through a mirror: `[REGISTRY=]URL`, by default for docker.io (repeatable)")
-	flags.StringVar(&f.cert, "tls-cert", "", "serve this certificate: a `file` with its chain (--tls-cert= goes back to a generated one)")
+	flags.StringArrayVar(&f.mirrors, "registry-mirror", nil,
+		"pull through a mirror: `[REGISTRY=]URL`, by default for docker.io (repeatable)")
+	flags.StringVar(&f.cert, "tls-cert", "",
+		"serve this certificate: a `file` with its chain (--tls-cert= goes back to a generated one)")
 	flags.StringVar(&f.key, "tls-key", "", "the `file` with that certificate's key")
 }
 
-func (f *networkFlags) build(flags *pflag.FlagSet) (network workflow.Network, problems problem.List) {
+// build reads the files that the flags name, and adds their faults to problems.
+func (f *networkFlags) build(flags *pflag.FlagSet, problems *problem.List) (network workflow.Network) {
 	if flags.Changed("extra-ca") {
 		problems.Add(network.ReadExtraCA(f.extraCA))
 	}
@@ -38,5 +42,5 @@ func (f *networkFlags) build(flags *pflag.FlagSet) (network workflow.Network, pr
 			problems.Errorf(problem.Place{File: "--registry-mirror"}, "%v", err)
 		}
 	}
-	return network, problems
+	return network
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -22,7 +23,8 @@ type choice struct {
 func addChoice(command *cobra.Command, flags *pflag.FlagSet, name, shorthand, usage string, allowed ...string) *choice {
 	c := &choice{allowed[0], allowed}
 	flags.VarP(c, name, shorthand, usage+": "+strings.Join(allowed, ", "))
-	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completions := cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)
+	_ = command.RegisterFlagCompletionFunc(name, completions) // the flag exists
 	return c
 }
 
@@ -67,15 +69,21 @@ func printRows[T any](out io.Writer, format string, rows []T, header string, cel
 	return printColumns(out, lines)
 }
 
+// printColumns aligns the cells of neighbouring lines.
 func printColumns(out io.Writer, lines [][]string) error {
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	var padded strings.Builder
+	table := tabwriter.NewWriter(&padded, 0, 0, 3, ' ', 0)
+	escape := strings.NewReplacer("\n", `\n`, "\t", `\t`)
 	for _, line := range lines {
 		for i, cell := range line {
-			line[i] = strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(cell)
+			line[i] = escape.Replace(cell)
 		}
-		_, _ = fmt.Fprintln(table, strings.TrimRight(strings.Join(line, "\t"), "\t")) // Flush reports a failure
+		// Empty cells keep their tabs, since a line that lacks a column ends that column.
+		_, _ = fmt.Fprintln(table, strings.Join(line, "\t")) // a Builder cannot fail
 	}
-	return table.Flush()
+	_ = table.Flush()
+	_, err := io.WriteString(out, regexp.MustCompile(`(?m) +$`).ReplaceAllString(padded.String(), ""))
+	return err
 }
 
 func plural(count int, noun string) string {

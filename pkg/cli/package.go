@@ -2,98 +2,83 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/scaffold"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-func newPackage(global *globalOptions) *cobra.Command {
-	return group("package", "List, remove and start packages", newPackageList(), newPackageRemove(global), newPackageInit(), newPackageSchema())
+func newPackage(console *console) *cobra.Command {
+	return group(
+		&cobra.Command{
+			Use: "package", Short: "List, remove and start packages", Example: examples("idpbuilder package list"),
+		},
+		newPackageList(console), newPackageRemove(console), newPackageInit(console), newPackageSchema(console))
 }
 
-func newPackageList() *cobra.Command {
-	var locator workflow.Locator
-	command := &cobra.Command{Use: "list", Short: "Show the built-in packages, and those that the cluster has", Args: cobra.NoArgs}
+func newPackageList(console *console) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "Show the built-in packages, and those that the cluster has",
+		Example: examples("idpbuilder package list -o json"),
+		Args:    cobra.NoArgs,
+	}
 	output := addOutput(command, "table", "json", "yaml")
-	addLocator(command.Flags(), &locator)
+	cluster := addReadingFlags(command.Flags())
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(command.Context(), readTimeout)
 		defer cancel()
-		p, err := locator.Open(ctx)
-		if err != nil && locator.Name+locator.Context != "" {
+		typed := cluster.Name+cluster.Context != ""
+		if err := cluster.choose(console); err != nil {
 			return err
-		} else if err != nil {
-			fmt.Fprintln(os.Stderr, "note: showing only what is built in, because", err)
-			p = nil
 		}
-		rows, err := workflow.List(p)
+		platform, err := cluster.openChosen(ctx, console)
+		if err != nil && typed {
+			return err
+		} else if err != nil { // the list is of use before the first create, too
+			console.say("note: showing only what is built in, because %v", err)
+		}
+		rows, err := workflow.List(platform)
 		if err != nil {
 			return err
 		}
+		const header = "NAME SOURCE DEFAULT INSTALLED DESCRIPTION"
 		yes := map[bool]string{true: "yes", false: "no"}
-		return printRows(command.OutOrStdout(), output.value, rows, "NAME SOURCE DEFAULT INSTALLED DESCRIPTION", func(l workflow.Listing) []string {
+		return printRows(console.Out, output.value, rows, header, func(l workflow.Listing) []string {
 			return []string{l.Name, l.Source, yes[l.Default], yes[l.Installed], l.Description}
 		})
 	}
 	return command
 }
 
-func newPackageRemove(global *globalOptions) *cobra.Command {
-	var request workflow.Request
-	command := &cobra.Command{
-		Use:   "remove NAME...",
-		Short: "Remove packages and all that they contributed",
-		Long: `Remove packages: their Applications with their resources, their repositories, DNS zones and patches.
-Volumes stay unless --delete-volumes is given. A package that another requires is refused.`,
-		Example: "  idpbuilder package remove localstack",
-		Args:    cobra.MinimumNArgs(1),
-	}
-	command.Flags().StringVar(&request.Name, "name", settings.Default().Name, "the cluster's name")
-	addContext(command.Flags(), &request.Context)
-	flags := addRunFlags(command, global)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		flags.run.Remove, flags.run.Existing = args, true
-		if _, err := flags.execute(command, request); err != nil {
-			return err
-		}
-		fmt.Fprintf(os.Stderr, "Removed %s.\n", strings.Join(args, ", "))
-		return nil
-	}
-	return command
-}
-
-func newPackageInit() *cobra.Command {
+func newPackageInit(console *console) *cobra.Command {
 	return &cobra.Command{
 		Use:     "init DIR",
 		Short:   "Write a small working package",
-		Example: "  idpbuilder package init shop && idpbuilder create -p shop",
+		Example: examples("idpbuilder package init shop && idpbuilder create -p shop"),
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			name, err := scaffold.Write(args[0])
 			if err == nil {
-				fmt.Fprintf(os.Stderr, "Wrote the package %s. Deploy it with: idpbuilder create -p %q\n", name, args[0])
+				console.say("Wrote the package %s. Deploy it with: idpbuilder create -p %q", name, args[0])
 			}
 			return err
 		},
 	}
 }
 
-func newPackageSchema() *cobra.Command {
+func newPackageSchema(console *console) *cobra.Command {
 	return &cobra.Command{
-		Use:   "schema",
-		Short: "Print the JSON Schema of the Package document",
-		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		Use:     "schema",
+		Short:   "Print the JSON Schema of the Package document",
+		Example: examples("idpbuilder package schema > package.schema.json"),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			schema, err := spec.Schema()
 			if err == nil {
-				_, err = command.OutOrStdout().Write(schema)
+				_, err = console.Out.Write(schema)
 			}
 			return err
 		},

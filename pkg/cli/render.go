@@ -18,36 +18,39 @@ type renderOptions struct {
 	outputDir        string
 }
 
-func newRender() *cobra.Command {
+func newRender(console *console) *cobra.Command {
 	o := &renderOptions{}
 	command := &cobra.Command{
 		Use:   "render",
 		Short: "Print what would be applied, with no cluster",
-		Long: `Print the Applications as create would apply them to a new cluster, after overrides, substitution and patches.
-With --manifests, print what each one deploys instead. No other program is needed.`,
-		Example: "  idpbuilder render --core-only -p examples/hello --manifests\n  idpbuilder render -p ./platform --output-dir out --files",
-		Args:    cobra.NoArgs,
-		RunE:    func(command *cobra.Command, _ []string) error { return o.render(command) },
+		Long: `Print the Applications as create would apply them to a new cluster, after overrides, substitution and
+patches. With --manifests, print what each one deploys instead. No other program is needed.`,
+		Example: examples(
+			"idpbuilder render --core-only -p examples/hello --manifests",
+			"idpbuilder render -p ./platform --output-dir out --files"),
+		Args: packagesNeedAFlag,
+		RunE: func(command *cobra.Command, _ []string) error { return o.render(command.Context(), console) },
 	}
 	o.requestFlags = addRequestFlags(command)
 	command.Flags().BoolVar(&o.manifests, "manifests", false, "print what each Application deploys")
 	command.Flags().StringVar(&o.outputDir, "output-dir", "", "write a file for each Application to this `directory`")
-	command.Flags().BoolVar(&o.files, "files", false, "with --output-dir, also write each directory as it will be published")
+	command.Flags().BoolVar(&o.files, "files", false,
+		"with --output-dir, also write each directory as it will be published")
 	return command
 }
 
-func (o *renderOptions) render(command *cobra.Command) error {
+func (o *renderOptions) render(ctx context.Context, console *console) error {
 	if o.files && o.outputDir == "" {
 		return problem.New("--files needs --output-dir")
 	}
-	ctx, cancel := context.WithTimeout(command.Context(), offlineTimeout)
+	ctx, cancel := context.WithTimeout(ctx, offlineTimeout)
 	defer cancel()
-	draft, err := o.build(ctx).Draft(ctx, false)
+	draft, err := o.buildOffline(ctx, console).Draft(ctx, false)
 	if err != nil {
 		return err
 	}
-	printNotes(draft.Notes)
-	if printWarnings(draft.Problems); draft.Problems.Err() != nil {
+	o.config.relocate(draft.Problems)
+	if console.report(draft.Notes, draft.Problems); draft.Problems.Err() != nil {
 		return draft.Problems.Err()
 	}
 	output, err := draft.Output(ctx, o.manifests, o.files)
@@ -57,7 +60,7 @@ func (o *renderOptions) render(command *cobra.Command) error {
 	if o.outputDir != "" {
 		err = output.Write(o.outputDir)
 	} else {
-		err = output.Print(command.OutOrStdout())
+		err = output.Print(console.Out)
 	}
 	return cmp.Or(err, incomplete(output))
 }
@@ -67,5 +70,6 @@ func incomplete(output *workflow.Output) error {
 	if len(output.Skipped) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s could not be rendered\n\n  %s", plural(len(output.Skipped), "Application"), strings.Join(output.Skipped, "\n  "))
+	return fmt.Errorf("%s could not be rendered\n\n  %s",
+		plural(len(output.Skipped), "Application"), strings.Join(output.Skipped, "\n  "))
 }

@@ -10,14 +10,13 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"k8s.io/klog/v2"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 )
 
@@ -28,84 +27,111 @@ const (
 	exitInterrupted = 130
 )
 
+// Streams are where a command writes. Both must be set.
+type Streams struct {
+	// Out gets data, and Err gets progress, notices and errors.
+	Out, Err io.Writer
+}
+
 // Main runs the command with the process's arguments and streams, and returns its exit code.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	if render.IsHelmCall(os.Args[1:]) {
-		if render.Helm(ctx, os.Args[1:], os.Stdout, os.Stderr) != nil {
+	return Run(ctx, os.Args[1:], Streams{Out: os.Stdout, Err: os.Stderr})
+}
+
+// Run runs the command that args name, without the program's own name, and returns its exit code.
+// The end of ctx interrupts it, as Ctrl-C does.
+//
+// It turns off the process's log and klog packages, so calls must not overlap. To render packages it may start
+// the running executable again, whose main function must then pass its arguments to Run or Main.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	if render.IsHelmCall(args) {
+		if render.Helm(ctx, args, streams.Out, streams.Err) != nil {
 			return exitFailed
 		}
 		return 0
 	}
-	global := &globalOptions{}
-	command, err := newRoot(global).ExecuteContextC(ctx)
-	_, badInput := errors.AsType[problem.List](err)
+	// client-go and Helm would write their logs to the process's stderr, over the progress.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	log.SetOutput(io.Discard)
+
+	console := &console{Streams: streams}
+	parsed := false
+	root := newRoot(console, args)
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := checkOneCluster(command.Flags())
+		parsed = err == nil
+		return err
+	}
+	command, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		fmt.Fprintln(os.Stderr, "interrupted: the same command finishes the job")
+		console.say("interrupted: the same command finishes the job")
 		return exitInterrupted
-	case !global.parsed:
-		fmt.Fprintf(os.Stderr, "error: %v\n\nSee `%s --help`.\n", err, command.CommandPath())
+	case !parsed:
+		console.say("error: %v\n\nSee `%s --help`.", err, command.CommandPath())
 		return exitBadInput
 	}
-	if fmt.Fprintln(os.Stderr, "error:", err); badInput {
+	console.say("error: %v", err)
+	if _, badInput := errors.AsType[problem.List](err); badInput {
 		return exitBadInput
 	}
 	return exitFailed
 }
 
-type globalOptions struct {
-	logLevel *choice
-	color    bool
-	// parsed says that cobra has accepted the command line, so an error is not about usage.
-	parsed bool
-}
-
-func newRoot(global *globalOptions) *cobra.Command {
+func newRoot(console *console, args []string) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "idpbuilder",
-		Short:         "Turn a machine with Docker into an internal developer platform",
+		Use:   "idpbuilder",
+		Short: "Turn a machine with Docker into an internal developer platform",
+		Long: `Turn a machine with Docker into an internal developer platform.
+
+Every command takes its cluster from --kube-context or --name, or else from the name in idpbuilder.yaml.
+That file is looked for in the current directory, and in those above it up to the root of the Git repository.
+With no name at all, a command that changes or deletes a platform uses localdev. The others, and load, use the
+cluster of the current context, or else localdev, or else the only one.`,
+		Example: examples(
+			"idpbuilder create",
+			"idpbuilder package init shop && idpbuilder dev -p shop",
+			"idpbuilder delete"),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			if err := checkOneCluster(command.Flags()); err != nil {
-				return err
-			}
-			global.parsed = true
-			// client-go and Helm would write their logs over the progress.
-			klog.SetSlogLogger(slog.New(slog.DiscardHandler))
-			log.SetOutput(io.Discard)
-			return nil
-		},
 	}
-	global.logLevel = addChoice(root, root.PersistentFlags(), "log-level", "l", "how much to say", "info", "debug", "warn", "error")
-	root.PersistentFlags().BoolVar(&global.color, "color", false, "use colour (default: on a terminal, unless NO_COLOR is set)")
-	root.AddCommand(newCreate(global), newDev(global), newSync(global), newDelete(global), newStatus(), newDoctor(), newLoad(global), newCache(), newOpen(), newGet(), newPackage(global), newValidate(), newRender(), newVersion())
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil for the process's arguments
+	root.SetOut(console.Out)
+	root.SetErr(console.Err)
+	console.addFlags(root)
+	root.AddCommand(
+		newCreate(console, args), newDev(console, args), newSync(console), newDelete(console),
+		newStatus(console), newDoctor(console), newOpen(console), newGet(console), newLoad(console),
+		newPackage(console), newValidate(console), newRender(console), newCache(console),
+		newVersion(console), newReference(),
+	)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it has just been added
+	completion.Example = examples("source <(idpbuilder completion bash)")
 	return root
 }
 
-// group returns a command that only holds others, and refuses a name that is none of theirs.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	command.AddCommand(commands...)
+// group makes a command that only holds others, and refuses a name that is none of theirs.
+func group(command *cobra.Command, members ...*cobra.Command) *cobra.Command {
+	command.Args = cobra.NoArgs
+	command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+	command.AddCommand(members...)
 	return command
 }
 
-// display starts to show progress on stderr, from the least level up unless the user asks for everything.
-func (g *globalOptions) display(command *cobra.Command, least slog.Level) *progress.Display {
-	terminal := term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
-	options := progress.Options{Live: terminal, Color: terminal && os.Getenv("NO_COLOR") == ""}
-	if command.Flags().Changed("color") {
-		options.Color = g.color
+// examples indents command lines as cobra indents the rest of the help.
+func examples(lines ...string) string { return "  " + strings.Join(lines, "\n  ") }
+
+// packagesNeedAFlag refuses arguments, and says how to give what they most likely are.
+func packagesNeedAFlag(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
 	}
-	_ = options.Level.UnmarshalText([]byte(g.logLevel.value)) // the flag allows only slog's names
-	if options.Level != slog.LevelDebug {
-		options.Level = max(options.Level, least)
-	}
-	return progress.NewDisplay(os.Stderr, options)
+	return fmt.Errorf("%s takes no argument: give a package with -p %[2]q, or the cluster with --name %[2]q",
+		command.Name(), args[0])
 }

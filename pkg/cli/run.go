@@ -4,83 +4,100 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-// runFlags are the flags of the commands that change a cluster and wait for it.
-type runFlags struct {
-	global  *globalOptions
-	run     workflow.Run
-	timeout time.Duration
-	// least is the lowest level of progress to show.
-	least slog.Level
+// addRunFlags adds the flags of the commands that change a cluster and wait for it.
+func addRunFlags(flags *pflag.FlagSet, pass *workflow.Pass) {
+	flags.DurationVar(&pass.Timeout, "timeout", 20*time.Minute, "the longest that the run may take")
+	flags.DurationVar(&pass.Grace, "grace-period", time.Minute,
+		"how long a known fault may last, while nothing else progresses")
+	flags.BoolVar(&pass.NoWait, "no-wait", false, "return once everything is applied")
+	flags.BoolVar(&pass.Volumes, "delete-volumes", false,
+		"also delete the volumes of what is removed, and the repositories of its Gitea users and organizations")
 }
 
-func addRunFlags(command *cobra.Command, global *globalOptions) *runFlags {
-	f := &runFlags{global: global}
-	command.Flags().DurationVar(&f.timeout, "timeout", 20*time.Minute, "the longest that the run may take")
-	command.Flags().DurationVar(&f.run.Grace, "grace-period", time.Minute, "how long a known fault may last, while nothing else progresses")
-	command.Flags().BoolVar(&f.run.NoWait, "no-wait", false, "return once everything is applied")
-	command.Flags().BoolVar(&f.run.Volumes, "delete-volumes", false, "also delete the volumes of what is removed, and the repositories of its Gitea users and organizations")
-	return f
+// newPass returns the pass that the run's flags ask for, for a request.
+func newPass(pass workflow.Pass, request workflow.Request) *workflow.Pass {
+	pass.Request, pass.Binary = request, currentVersion().IdpbuilderVersion
+	if pass.Grace <= 0 {
+		pass.Problems.Errorf(problem.Place{File: "--grace-period"}, "must be more than zero")
+	}
+	if pass.Timeout <= 0 {
+		pass.Problems.Errorf(problem.Place{File: "--timeout"}, "must be more than zero")
+		pass.Timeout = time.Minute // in which to find the other problems
+	}
+	return &pass
 }
 
-// outcome is what create -o json prints.
+// The outcomes of a run.
+const (
+	outcomeHealthy     = "healthy"
+	outcomeApplied     = "applied"
+	outcomeFailed      = "failed"
+	outcomeInvalid     = "invalid"
+	outcomeInterrupted = "interrupted"
+)
+
+// outcome is what create -o json prints. Its lists are never null.
 type outcome struct {
-	// Outcome is healthy, applied, failed, invalid or interrupted.
-	Outcome      string               `json:"outcome"`
-	Cluster      string               `json:"cluster"`
-	URLs         []workflow.Link      `json:"urls"`
-	Applications []deploy.Application `json:"applications"`
-	Steps        []progress.Timing    `json:"steps"`
-	Problems     problem.List         `json:"problems,omitempty"`
-	Error        string               `json:"error,omitempty"`
-	// reach is the port to forward, where none is published.
-	reach int
+	Outcome      string                 `json:"outcome"`
+	Cluster      string                 `json:"cluster"`
+	URLs         []workflow.Link        `json:"urls"`
+	Applications []workflow.Application `json:"applications"`
+	Steps        []progress.Timing      `json:"steps"`
+	Problems     problem.List           `json:"problems"`
+	Error        string                 `json:"error,omitempty"`
+	// forwardPort is the port to forward, where none is published.
+	forwardPort int
+	took        time.Duration
 }
 
-// execute does one run under the timeout. Its error ends with what the user should know next.
-func (f *runFlags) execute(command *cobra.Command, request workflow.Request) (outcome, error) {
-	timeout := f.timeout
-	if f.timeout <= 0 || f.run.Grace <= 0 {
-		request.Problems.Errorf(problem.Place{}, "--timeout and --grace-period must be more than zero")
-		timeout = time.Minute
-	}
-	ctx, cancel := context.WithTimeout(command.Context(), timeout)
-	defer cancel()
-	display := f.global.display(command, f.least)
-	run := f.run
-	run.Request, run.Reporter, run.Binary = request, display, currentVersion().IdpbuilderVersion
-	result, err := run.Execute(ctx)
-	display.Close()
+// runView shows one run while it lasts.
+type runView struct {
+	*progress.Display
+	cluster *clusterFlags
+	noWait  bool
+	began   time.Time
+}
 
-	o := outcome{Outcome: "healthy", Cluster: cmp.Or(request.Context, request.Name), reach: result.Reach, URLs: append([]workflow.Link{}, result.Links...), Applications: result.Applications,
-		Steps: display.Timings(), Problems: result.Warnings}
-	if run.NoWait {
-		o.Outcome = "applied"
+func beginRun(console *console, cluster *clusterFlags, noWait bool, least slog.Level) runView {
+	return runView{console.display(least), cluster, noWait, time.Now()}
+}
+
+// end closes the view, and sums the run up. Its error ends with what the user should know next.
+func (v runView) end(ctx context.Context, result *workflow.Result, err error) (outcome, error) {
+	v.Close()
+	o := outcome{
+		Outcome:      outcomeHealthy,
+		Cluster:      cmp.Or(v.cluster.Context, v.cluster.Name),
+		URLs:         append([]workflow.Link{}, result.Links...),
+		Applications: append([]workflow.Application{}, result.Applications...),
+		Steps:        v.Timings(),
+		Problems:     append(problem.List{}, result.Warnings...),
+		forwardPort:  result.Reach,
+		took:         time.Since(v.began),
 	}
-	if err == nil {
+	if v.noWait {
+		o.Outcome = outcomeApplied
+	}
+	if v.cluster.config.relocate(o.Problems); err == nil {
 		return o, nil
 	}
-	if _, explained := errors.AsType[*deploy.Failure](err); !explained && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("--timeout ran out after %s: %s", f.timeout, err.Error())
-	}
-	o.Outcome, o.Error = "failed", err.Error()
+	o.Outcome, o.Error = outcomeFailed, v.cluster.config.blame(err).Error()
 	problems, invalid := errors.AsType[problem.List](err)
 	switch {
-	case command.Context().Err() != nil:
-		o.Outcome = "interrupted"
+	case ctx.Err() != nil || errors.Is(err, workflow.ErrSuperseded):
+		o.Outcome = outcomeInterrupted
 	case invalid:
-		o.Outcome, o.Problems = "invalid", append(o.Problems, problems...).Sorted()
+		o.Outcome, o.Problems = outcomeInvalid, append(o.Problems, problems...).Sorted()
 		err = advice{err, "Nothing was changed."}
 	case result.Running:
 		err = advice{err, "Fix it and run the same command again. The cluster is still running."}

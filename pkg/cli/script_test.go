@@ -87,7 +87,8 @@ func listen(ts *testscript.TestScript, _ bool, args []string) {
 // utf16 FILE... saves files again as Windows PowerShell does.
 func utf16(ts *testscript.TestScript, _ bool, args []string) {
 	for _, name := range args {
-		text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(ts.ReadFile(name), "\n", "\r\n"))
+		encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+		text, err := encoder.String(strings.ReplaceAll(ts.ReadFile(name), "\n", "\r\n"))
 		ts.Check(err)
 		ts.Check(os.WriteFile(ts.MkAbs(name), []byte(text), 0o666))
 	}
@@ -124,7 +125,8 @@ func serve(t *testing.T) func(*testscript.TestScript, bool, []string) {
 // daemon fails with that text, and with $FOREIGN it has a kind cluster of that name from another tool.
 func fakeDocker(args []string) int {
 	call, foreign := strings.Join(args, " "), os.Getenv("FOREIGN")
-	if calls, err := os.OpenFile(filepath.Join(os.Getenv("WORK"), "calls"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666); err == nil {
+	log := filepath.Join(os.Getenv("WORK"), "calls")
+	if calls, err := os.OpenFile(log, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666); err == nil {
 		_, _ = fmt.Fprintln(calls, call)
 		_ = calls.Close()
 	}

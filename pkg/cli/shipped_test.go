@@ -19,7 +19,8 @@ func TestShippedPackagesAreStrictlyValid(t *testing.T) {
 				sources = append(sources, "builtin:"+filepath.Base(dir))
 			}
 			for _, source := range sources {
-				if out, err := exec.CommandContext(t.Context(), "idpbuilder", "validate", "--strict", "--offline", "-p", source).CombinedOutput(); err != nil {
+				validate := exec.CommandContext(t.Context(), "idpbuilder", "validate", "--strict", "--offline", "-p", source)
+				if out, err := validate.CombinedOutput(); err != nil {
 					t.Errorf("%s: %v\n%s", source, err, out)
 				}
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,24 +22,25 @@ type verdict struct {
 	Problems     problem.List `json:"problems"`
 }
 
-func newValidate() *cobra.Command {
+func newValidate(console *console) *cobra.Command {
 	var strict, fetch bool
 	command := &cobra.Command{
 		Use:   "validate",
 		Short: "Check packages, with no cluster",
 		Long: `Plan as create would for a new cluster, and report every problem with its file and line.
 Applications are checked against Argo CD's schema, and custom resources against the CRDs that the packages carry.`,
-		Example: "  idpbuilder validate -p ./platform --strict -o json",
-		Args:    cobra.NoArgs,
+		Example: examples("idpbuilder validate -p ./platform --strict -o json"),
+		Args:    packagesNeedAFlag,
 	}
 	flags := addRequestFlags(command)
 	command.Flags().BoolVar(&strict, "strict", false, "count warnings, such as unknown fields, as errors")
-	command.Flags().BoolVar(&fetch, "fetch", false, "also render outside charts and repositories, and check against their CRDs")
+	command.Flags().BoolVar(&fetch, "fetch", false,
+		"also render outside charts and repositories, and check against their CRDs")
 	output := addOutput(command, "text", "json")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(command.Context(), offlineTimeout)
 		defer cancel()
-		draft, err := flags.build(ctx).Draft(ctx, !fetch)
+		draft, err := flags.buildOffline(ctx, console).Draft(ctx, !fetch)
 		if err == nil && fetch {
 			err = draft.CheckFetched(ctx)
 		}
@@ -56,27 +56,17 @@ Applications are checked against Argo CD's schema, and custom resources against 
 				result.Problems[i].Severity = problem.Error
 			}
 		}
-		printNotes(draft.Notes)
+		flags.config.relocate(result.Problems)
 		err = result.Problems.Err()
 		if result.Valid = err == nil; output.value == "json" {
-			return cmp.Or(err, printData(command.OutOrStdout(), "json", result))
+			console.report(draft.Notes, nil)
+			return cmp.Or(err, printData(console.Out, "json", result))
 		}
-		if printWarnings(result.Problems); err == nil {
-			_, err = fmt.Fprintf(command.OutOrStdout(), "Valid: %s, %s.\n", plural(result.Packages, "package"), plural(result.Applications, "Application"))
+		if console.report(draft.Notes, result.Problems); err == nil {
+			_, err = fmt.Fprintf(console.Out, "Valid: %s, %s.\n",
+				plural(result.Packages, "package"), plural(result.Applications, "Application"))
 		}
 		return err
 	}
 	return command
-}
-
-func printNotes(notes []string) {
-	for _, note := range notes {
-		fmt.Fprintln(os.Stderr, "note:", note)
-	}
-}
-
-func printWarnings(problems problem.List) {
-	for _, warning := range problems.Of(problem.Warning) {
-		fmt.Fprintln(os.Stderr, "warning:", warning)
-	}
 }

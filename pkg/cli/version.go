@@ -40,15 +40,17 @@ func currentVersion() version {
 	return v
 }
 
-func newVersion() *cobra.Command {
-	command := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
+func newVersion(console *console) *cobra.Command {
+	command := &cobra.Command{
+		Use: "version", Short: "Print the version", Example: examples("idpbuilder version -o wide"), Args: cobra.NoArgs,
+	}
 	output := addOutput(command, "short", "wide", "json", "yaml")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		v, out := currentVersion(), command.OutOrStdout()
+	command.RunE = func(*cobra.Command, []string) error {
+		v := currentVersion()
 		lines := [][]string{{fmt.Sprintf("idpbuilder %s %s %s/%s", v.IdpbuilderVersion, v.GoVersion, v.GoOs, v.GoArch)}}
 		switch output.value {
 		case "json", "yaml":
-			return printData(out, output.value, v)
+			return printData(console.Out, output.value, v)
 		case "wide":
 			lines = append(lines, []string{"commit", v.GitCommit}, []string{"date", v.BuildDate})
 			for _, component := range core.Components() {
@@ -57,7 +59,7 @@ func newVersion() *cobra.Command {
 				}
 			}
 		}
-		return printColumns(out, lines)
+		return printColumns(console.Out, lines)
 	}
 	return command
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,9 +19,11 @@ import (
 )
 
 const (
-	bundleLogLines = 1000
+	bundleLogLines int64 = 1000
 	// shortestSecret keeps a Secret's "true" or "admin" from being struck out everywhere.
 	shortestSecret = 8
+	// longestSecret leaves out blobs, such as a stored package, which would only make the search slow.
+	longestSecret = 4096
 )
 
 // Bundle writes a status, and the cluster's events, pod states and logs, to a directory. It leaves out
@@ -52,7 +55,7 @@ func (p *Platform) Bundle(ctx context.Context, status *Status, dir string) error
 	var lines []string
 	for _, e := range events.Items {
 		at := cmp.Or(e.LastTimestamp, e.CreationTimestamp)
-		lines = append(lines, fmt.Sprintf("%s %s %s %s/%s %s: %s\n", at.UTC().Format("2006-01-02T15:04:05Z"), e.Type,
+		lines = append(lines, fmt.Sprintf("%s %s %s %s/%s %s: %s\n", at.UTC().Format(time.RFC3339), e.Type,
 			e.InvolvedObject.Kind, e.InvolvedObject.Namespace, e.InvolvedObject.Name, e.Reason, e.Message))
 	}
 	slices.Sort(lines)
@@ -65,7 +68,7 @@ func (p *Platform) Bundle(ctx context.Context, status *Status, dir string) error
 		add(path.Join(at, "status.yaml"), text)
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			for suffix, previous := range map[string]bool{".log": false, ".previous.log": true} {
-				options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: new(int64(bundleLogLines))}
+				options := &corev1.PodLogOptions{Container: container.Name, Previous: previous, TailLines: new(bundleLogLines)}
 				// A container that has not run has no log.
 				if log, err := api.Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx); err == nil {
 					add(path.Join(at, container.Name+suffix), log)
@@ -90,8 +93,11 @@ func newRedactor(secrets []corev1.Secret) *strings.Replacer {
 			}
 		}
 	}
-	values = slices.DeleteFunc(values, func(value string) bool { return len(value) < shortestSecret || len(value) > 4096 })
-	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) }) // so that a value's prefix does not leave the rest
+	values = slices.DeleteFunc(values, func(value string) bool {
+		return len(value) < shortestSecret || len(value) > longestSecret
+	})
+	// The longest come first, so that striking out a value's prefix does not leave the rest.
+	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, value := range values {
 		pairs = append(pairs, value, "[secret]")

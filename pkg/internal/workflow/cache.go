@@ -47,11 +47,14 @@ func ListCache() ([]Cached, error) {
 	for _, kept := range sources {
 		rows = append(rows, Cached{kept.Kind, kept.Name, kept.Size, kept.Used, kept.Path, kept.Remove})
 	}
-	slices.SortFunc(rows, func(a, b Cached) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(rows, func(a, b Cached) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
 	return rows, nil
 }
 
-// PruneCache removes what has not been used for some time and, if there are words, has one in its name. It returns what it removed.
+// PruneCache removes what has not been used for some time and, if there are words, has one in its name.
+// It returns what it removed.
 func PruneCache(ctx context.Context, unused time.Duration, words []string) ([]Cached, error) {
 	rows, err := ListCache()
 	if err != nil {
@@ -67,8 +70,9 @@ func PruneCache(ctx context.Context, unused time.Duration, words []string) ([]Ca
 		return nil, err
 	}
 	rows = slices.DeleteFunc(rows, func(row Cached) bool {
-		return unused > 0 && time.Since(row.Used) < unused ||
-			len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(row.Name, word) })
+		recent := unused > 0 && time.Since(row.Used) < unused
+		named := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(row.Name, word) })
+		return recent || len(words) > 0 && !named
 	})
 	for _, row := range rows {
 		if err := row.remove(ctx); err != nil {

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +20,10 @@ import (
 
 const contextPrefix = "kind-"
 
+var errNoCluster = errors.New("there is no cluster")
+
 func noCluster(name string) error {
-	return fmt.Errorf("there is no cluster %s: `idpbuilder create` makes one, and `idpbuilder get clusters` lists them", name)
+	return fmt.Errorf("%w %s: `idpbuilder create` makes one, and `idpbuilder get clusters` lists them", errNoCluster, name)
 }
 
 func clientOf(ctx context.Context, engine *cluster.Engine, name string) (*kube.Client, error) {
@@ -70,15 +73,15 @@ type Locator struct {
 
 // Platform is a running platform, opened for reading.
 type Platform struct {
+	// Name is the cluster's, or its context's.
+	Name   string
 	Record record.Record
-	// name is the cluster's, or its context's.
-	name   string
 	client *kube.Client
 	config *rest.Config
 }
 
-// directory lists clusters, and gives access to one of them.
-type directory struct {
+// clusterList lists clusters, and gives access to one of them.
+type clusterList struct {
 	names   []string
 	current string
 	// contexts says that the names are those of contexts.
@@ -86,70 +89,76 @@ type directory struct {
 	config   func(name string) (*rest.Config, error)
 }
 
-func (l Locator) directory(ctx context.Context) (directory, error) {
+func (l Locator) list(ctx context.Context) (clusterList, error) {
 	if l.Context != "" {
 		config, err := contextConfig(l.Kubeconfig, l.Context)
-		return directory{names: []string{l.Context}, contexts: true, config: func(string) (*rest.Config, error) { return config, nil }}, err
+		only := func(string) (*rest.Config, error) { return config, nil }
+		return clusterList{names: []string{l.Context}, contexts: true, config: only}, err
 	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = l.Kubeconfig
-	var d directory
+	var list clusterList
+	// Only a kubeconfig that was named must be readable. The usual one just gives the current context.
 	file, err := rules.Load()
 	if err == nil {
-		d.current = strings.TrimPrefix(file.CurrentContext, contextPrefix)
+		list.current = strings.TrimPrefix(file.CurrentContext, contextPrefix)
 	}
 	if l.Kubeconfig != "" {
 		if err != nil {
-			return d, problem.New("--kubeconfig: %v", err)
+			return list, problem.New("--kubeconfig: %v", err)
 		}
 		for context := range file.Contexts {
 			if name, ok := strings.CutPrefix(context, contextPrefix); ok {
-				d.names = append(d.names, name)
+				list.names = append(list.names, name)
 			}
 		}
-		slices.Sort(d.names)
-		d.config = func(name string) (*rest.Config, error) {
-			return clientcmd.NewNonInteractiveClientConfig(*file, contextPrefix+name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+		slices.Sort(list.names)
+		list.config = func(name string) (*rest.Config, error) {
+			overrides := &clientcmd.ConfigOverrides{CurrentContext: contextPrefix + name}
+			return clientcmd.NewDefaultClientConfig(*file, overrides).ClientConfig()
 		}
-		return d, nil
+		return list, nil
 	}
 	engine, err := cluster.Connect(ctx, nil)
 	if err != nil {
-		return d, err
+		return list, err
 	}
-	d.config = func(name string) (*rest.Config, error) {
+	list.config = func(name string) (*rest.Config, error) {
 		if state, err := engine.Inspect(ctx, name); err == nil && state != cluster.Running {
 			return nil, fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", name, state)
 		}
 		return engine.RESTConfig(ctx, name)
 	}
-	d.names, err = engine.List(ctx)
-	return d, err
+	list.names, err = engine.List(ctx)
+	return list, err
 }
+
+// UnnamedCluster is the notice that a locator with no name has chosen a cluster.
+func UnnamedCluster(chosen string) string { return "using the cluster " + chosen + " (none was named)" }
 
 // Choose returns the name of the cluster that the locator means.
 func (l Locator) Choose(ctx context.Context) (string, error) {
-	d, err := l.directory(ctx)
+	list, err := l.list(ctx)
 	if err != nil {
 		return "", err
 	}
-	return d.choose(l.Name)
+	return list.choose(l.Name)
 }
 
-func (d directory) choose(name string) (string, error) {
+func (list clusterList) choose(name string) (string, error) {
 	standard := settings.Default().Name
 	switch {
 	case name != "":
-	case slices.Contains(d.names, d.current):
-		name = d.current
-	case len(d.names) == 1:
-		name = d.names[0]
-	case len(d.names) > 1 && !slices.Contains(d.names, standard):
-		return "", problem.New("there are several clusters (%s): choose one with --name", strings.Join(d.names, ", "))
+	case slices.Contains(list.names, list.current):
+		name = list.current
+	case len(list.names) == 1:
+		name = list.names[0]
+	case len(list.names) > 1 && !slices.Contains(list.names, standard):
+		return "", problem.New("there are several clusters (%s): choose one with --name", strings.Join(list.names, ", "))
 	default:
 		name = standard
 	}
-	if !slices.Contains(d.names, name) {
+	if !slices.Contains(list.names, name) {
 		return "", noCluster(name)
 	}
 	return name, nil
@@ -157,29 +166,29 @@ func (d directory) choose(name string) (string, error) {
 
 // Open opens the cluster that the locator means.
 func (l Locator) Open(ctx context.Context) (*Platform, error) {
-	d, err := l.directory(ctx)
+	list, err := l.list(ctx)
 	if err != nil {
 		return nil, err
 	}
-	name, err := d.choose(l.Name)
+	name, err := list.choose(l.Name)
 	if err != nil {
 		return nil, err
 	}
-	return d.open(ctx, name)
+	return list.open(ctx, name)
 }
 
-func (d directory) open(ctx context.Context, name string) (*Platform, error) {
-	config, err := d.config(name)
+func (list clusterList) open(ctx context.Context, name string) (*Platform, error) {
+	config, err := list.config(name)
 	if err != nil {
 		return nil, err
 	}
-	p := &Platform{name: name, config: config}
+	p := &Platform{Name: name, config: config}
 	if p.client, err = kube.NewClient(config); err != nil {
 		return nil, err
 	}
 	if p.Record, err = record.NewStore(p.client).ReadRecord(ctx); err == nil && p.Record.Format == 0 {
 		err = fmt.Errorf("the cluster %s has no platform yet: run `idpbuilder create --name %[1]s`", name)
-		if d.contexts {
+		if list.contexts {
 			err = noPlatform(name)
 		}
 	}

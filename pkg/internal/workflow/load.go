@@ -37,15 +37,20 @@ func Load(ctx context.Context, name string, images []string, reporter progress.R
 	if err := problems.Err(); err != nil {
 		return err
 	}
-	if name, err = (Locator{Name: name}).Choose(ctx); err != nil {
+	chosen, err := Locator{Name: name}.Choose(ctx)
+	if err != nil {
 		return err
+	} else if name == "" {
+		reporter.Note(UnnamedCluster(chosen))
 	}
 	for _, image := range images {
-		if err := progress.Step(reporter, image, func(func(string)) error { return engine.Load(ctx, name, image, full[image]) }); err != nil {
+		copyToNodes := func(func(string)) error { return engine.Load(ctx, chosen, image, full[image]) }
+		if err := progress.Step(reporter, image, copyToNodes); err != nil {
 			return err
 		}
 		if strings.HasSuffix(full[image], ":latest") {
-			reporter.Warn("pods pull " + full[image] + " from its registry all the same, unless they have imagePullPolicy: IfNotPresent")
+			reporter.Warn("pods pull " + full[image] + " from its registry all the same, " +
+				"unless they have imagePullPolicy: IfNotPresent")
 		}
 	}
 	return nil

@@ -38,20 +38,20 @@ type Node struct {
 
 // Clusters describes our clusters. One that cannot be read has only its name, and warn is told why.
 func (l Locator) Clusters(ctx context.Context, warn func(string)) ([]Cluster, error) {
-	d, err := l.directory(ctx)
+	list, err := l.list(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if l.Name != "" {
-		if _, err := d.choose(l.Name); err != nil {
+		if _, err := list.choose(l.Name); err != nil {
 			return nil, err
 		}
-		d.names = []string{l.Name}
+		list.names = []string{l.Name}
 	}
 	clusters := []Cluster{}
-	for _, name := range d.names {
+	for _, name := range list.names {
 		row := Cluster{Name: name, Nodes: []Node{}}
-		p, err := d.open(ctx, name)
+		p, err := list.open(ctx, name)
 		if err == nil {
 			err = p.describe(ctx, &row)
 		}
@@ -74,7 +74,8 @@ func (p *Platform) describe(ctx context.Context, row *Cluster) error {
 	if err != nil {
 		return fmt.Errorf("listing the nodes of %s: %w", row.Name, err)
 	}
-	pods, err := p.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
+	unfinished := metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"}
+	pods, err := p.client.CoreV1().Pods("").List(ctx, unfinished)
 	if err != nil {
 		return fmt.Errorf("listing the pods of %s: %w", row.Name, err)
 	}
@@ -95,7 +96,8 @@ func nodeOf(from corev1.Node, pods []corev1.Pod) Node {
 		}
 	}
 	capacity := from.Status.Capacity
-	node.Capacity.Memory, node.Capacity.Pods, node.Capacity.CPU = float64(capacity.Memory().Value())/(1<<30), capacity.Pods().Value(), capacity.Cpu().Value()
+	node.Capacity.Memory = float64(capacity.Memory().Value()) / (1 << 30)
+	node.Capacity.Pods, node.Capacity.CPU = capacity.Pods().Value(), capacity.Cpu().Value()
 	var cpu, memory resource.Quantity
 	for _, pod := range pods {
 		for _, container := range pod.Spec.Containers {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 )
 
@@ -39,55 +38,24 @@ func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, err
 	}
 	for _, component := range found.Core {
 		if component.Name != core.DNS {
-			add(component.Name, Package{Name: component.Name, Namespace: core.NamespaceOf(component.Name), Type: "core"}, component.Healthy)
+			row := Package{Name: component.Name, Namespace: core.NamespaceOf(component.Name), Type: "core"}
+			add(component.Name, row, component.Healthy)
 		}
 	}
 	platform := p.Record.Platform
 	for _, app := range found.Applications {
-		row := Package{Name: app.Name, Namespace: app.Namespace, Type: "custom", GitRepository: app.Repository,
-			ArgocdRepository: platform.URL(core.ArgoCD) + "/" + strings.ToLower(app.Kind) + "s/" + app.Namespace + "/" + app.Name}
+		page := fmt.Sprintf("%s/%ss/%s/%s", platform.URL(core.ArgoCD), strings.ToLower(app.Kind), app.Namespace, app.Name)
+		row := Package{
+			Name: app.Name, Namespace: app.Namespace, Type: "custom", GitRepository: app.Repository, ArgocdRepository: page,
+		}
 		if path, ours := strings.CutPrefix(row.GitRepository, core.GiteaInternalURL); ours {
 			row.GitRepository = platform.URL(core.Gitea) + strings.TrimSuffix(path, ".git")
 		}
-		add(app.Package, row, app.State == deploy.StateHealthy)
+		add(app.Package, row, IsHealthy(app))
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf("no package or Application is called %q%s", name, problem.Suggest(name, known))
-		}
-	}
-	return rows, nil
-}
-
-// Listing is one row of `package list`.
-type Listing struct {
-	Name        string `json:"name"`
-	Source      string `json:"source"`
-	Default     bool   `json:"default"`
-	Installed   bool   `json:"installed"`
-	Description string `json:"description,omitempty"`
-}
-
-// List returns the built-in packages, and those that a platform has. The platform may be nil.
-func List(p *Platform) ([]Listing, error) {
-	catalog, err := Catalog()
-	if err != nil {
-		return nil, err
-	}
-	var rows []Listing
-	for _, name := range catalog.Names() {
-		definitions, _ := catalog.Get(name).Definitions() // the catalog has checked them
-		rows = append(rows, Listing{Name: name, Source: catalog.Get(name).Origin, Default: slices.Contains(catalog.Reference, name),
-			Description: yamldoc.String(definitions.Packages[0].Node, "spec", "description")})
-	}
-	if p == nil {
-		return rows, nil
-	}
-	for _, pkg := range p.Record.Packages {
-		if i := slices.IndexFunc(rows, func(row Listing) bool { return row.Name == pkg.ID }); i >= 0 && pkg.Builtin {
-			rows[i].Installed = true
-		} else {
-			rows = append(rows, Listing{Name: pkg.Name, Source: pkg.Location, Installed: true})
 		}
 	}
 	return rows, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 )
@@ -28,8 +30,42 @@ type Secret struct {
 
 // Secrets returns the core's and the labelled Secrets: of the named packages in that order, or else of all.
 func (p *Platform) Secrets(ctx context.Context, packages []string) ([]Secret, error) {
-	byPackage := map[string][]Secret{}
-	for component, name := range map[string]string{core.ArgoCD: "argocd-initial-admin-secret", core.Gitea: "gitea-credential"} {
+	byPackage, err := p.coreSecrets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	shown := metav1.ListOptions{LabelSelector: deploy.ShownLabel + "=true"}
+	labelled, err := p.client.CoreV1().Secrets("").List(ctx, shown)
+	if err != nil {
+		return nil, fmt.Errorf("listing Secrets: %w", err)
+	}
+	for _, found := range labelled.Items {
+		owner := found.Labels[plan.PackageNameLabel]
+		same := func(s Secret) bool { return s.Name == found.Name && s.Namespace == found.Namespace }
+		if !slices.ContainsFunc(byPackage[owner], same) {
+			byPackage[owner] = append(byPackage[owner], secretOf(&found))
+		}
+	}
+	owners := slices.Sorted(maps.Keys(byPackage))
+	if err := p.checkPackageNames(packages, owners); err != nil {
+		return nil, err
+	}
+	if len(packages) == 0 {
+		first := []string{core.ArgoCD, core.Gitea}
+		packages = append(first, slices.DeleteFunc(owners, func(name string) bool { return slices.Contains(first, name) })...)
+	}
+	secrets := []Secret{}
+	for _, name := range packages {
+		secrets = append(secrets, byPackage[name]...)
+	}
+	return secrets, nil
+}
+
+// coreSecrets returns the administrators' logins, by component.
+func (p *Platform) coreSecrets(ctx context.Context) (map[string][]Secret, error) {
+	names := map[string]string{core.ArgoCD: "argocd-initial-admin-secret", core.Gitea: "gitea-credential"}
+	secrets := map[string][]Secret{}
+	for component, name := range names {
 		found, err := p.client.CoreV1().Secrets(component).Get(ctx, name, metav1.GetOptions{})
 		if kube.Gone(err) {
 			continue
@@ -37,32 +73,32 @@ func (p *Platform) Secrets(ctx context.Context, packages []string) ([]Secret, er
 			return nil, fmt.Errorf("reading Secret %s/%s: %w", component, name, err)
 		}
 		secret := secretOf(found)
-		secret.Data["username"] = cmp.Or(secret.Data["username"], "admin")
-		secret.IsCore, secret.Username, secret.Password, secret.Token = true, secret.Data["username"], secret.Data["password"], secret.Data["token"]
-		byPackage[component] = []Secret{secret}
-	}
-	labelled, err := p.client.CoreV1().Secrets("").List(ctx, metav1.ListOptions{LabelSelector: deploy.ShownLabel + "=true"})
-	if err != nil {
-		return nil, fmt.Errorf("listing Secrets: %w", err)
-	}
-	all := []string{core.ArgoCD, core.Gitea}
-	for _, found := range labelled.Items {
-		owner := found.Labels[plan.PackageNameLabel]
-		if !slices.ContainsFunc(byPackage[owner], func(s Secret) bool { return s.Name == found.Name && s.Namespace == found.Namespace }) {
-			byPackage[owner] = append(byPackage[owner], secretOf(&found))
-		}
-		if !slices.Contains(all, owner) {
-			all = append(all, owner)
-		}
-	}
-	if slices.Sort(all[2:]); len(packages) == 0 {
-		packages = all
-	}
-	secrets := []Secret{}
-	for _, name := range packages {
-		secrets = append(secrets, byPackage[name]...)
+		secret.IsCore = true
+		secret.Data["username"] = cmp.Or(secret.Data["username"], "admin") // Argo CD's Secret has only the password
+		secret.Username, secret.Password = secret.Data["username"], secret.Data["password"]
+		secret.Token = secret.Data["token"]
+		secrets[component] = []Secret{secret}
 	}
 	return secrets, nil
+}
+
+// checkPackageNames refuses a name that is nobody's. A package that merely has no Secret is no mistake.
+func (p *Platform) checkPackageNames(names, owners []string) error {
+	known := slices.Concat(core.Components(), owners)
+	for _, pkg := range p.Record.Packages {
+		known = append(known, pkg.Name)
+		for _, app := range pkg.Applications {
+			known = append(known, app.Name)
+		}
+	}
+	var problems problem.List
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			problems.Errorf(problem.Place{}, "no package is called %q%s; `idpbuilder get packages` shows them",
+				name, problem.Suggest(name, known))
+		}
+	}
+	return problems.Err()
 }
 
 func secretOf(found *corev1.Secret) Secret {

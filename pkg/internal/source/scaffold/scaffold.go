@@ -28,11 +28,13 @@ func Write(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name := strings.Trim(regexp.MustCompile(`[^a-z0-9]+`).ReplaceAllString(strings.ToLower(filepath.Base(absolute)), "-"), "-")
+	words := regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(filepath.Base(absolute)), -1)
+	name := strings.Join(words, "-")
 	// YAML would take the last of these for something other than text.
 	reserved := append(core.Components(), "true", "false", "null", "yes", "no", "on", "off", "y", "n")
 	if len(validation.IsDNS1035Label(name)) > 0 || slices.Contains(reserved, name) {
-		return "", problem.New("%s: %q cannot name a package: choose a directory whose name starts with a letter, and is not a core component's", dir, name)
+		return "", problem.New("%s: %q cannot name a package: "+
+			"choose a directory whose name starts with a letter, and is not a core component's", dir, name)
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

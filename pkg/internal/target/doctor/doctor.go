@@ -46,7 +46,7 @@ type Machine struct {
 
 // Examine checks the machine for a platform with the given settings.
 func (m Machine) Examine(ctx context.Context, p settings.Platform) []Check {
-	p.ExternalURL = ""
+	p.ExternalURL = ""                       // the checks are of this machine, not of a proxy in front
 	page, _ := url.Parse(p.URL(core.ArgoCD)) // the settings have been checked
 	local := []Check{m.inotify(), m.dns(ctx, page.Hostname()), m.proxy(page)}
 	engine, err := cluster.Connect(ctx, nil)
@@ -55,17 +55,20 @@ func (m Machine) Examine(ctx context.Context, p settings.Platform) []Check {
 		host, err = engine.Host(ctx)
 	}
 	if err != nil {
+		// The engine's errors have the form "what is wrong: what to do".
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		detail, fix, _ := strings.Cut(first, ": ")
 		return append([]Check{{"engine", Failed, detail, fix}}, local...)
 	}
 	cgroup := Check{"cgroup", OK, "version 2", ""}
 	if host.CgroupV1 {
-		cgroup = Check{"cgroup", Warning, "version 1, which Kubernetes 1.35 and later refuse", "keep the default --kube-version, or boot with systemd.unified_cgroup_hierarchy=1"}
+		cgroup = Check{"cgroup", Warning, "version 1, which Kubernetes 1.35 and later refuse",
+			"keep the default --kube-version, or boot with systemd.unified_cgroup_hierarchy=1"}
 	}
 	disk := Check{"disk", Skipped, "the engine's storage cannot be seen from here", ""}
 	if free, known := freeSpace(host.Storage); known {
-		disk = amount("disk", free, 5*gib, 15*gib, "free space in "+host.Storage+", as with `"+host.Program+" system prune`")
+		fix := fmt.Sprintf("free space in %s, as with `%s system prune`", host.Storage, host.Program)
+		disk = amount("disk", free, 5*gib, 15*gib, fix)
 	}
 	memory := amount("memory", host.Memory, 2*gib, 5*gib, "give the engine's machine more, or use --core-only")
 	return append([]Check{{"engine", OK, host.Program, ""}, memory, disk, cgroup, port(ctx, engine, p)}, local...)
@@ -77,7 +80,8 @@ func amount(name string, have, least, ample int64, fix string) Check {
 	case have < least:
 		return Check{name, Failed, fmt.Sprintf("%s, and the core needs %d", detail, least/gib), fix}
 	case have < ample:
-		return Check{name, Warning, fmt.Sprintf("%s, and the reference implementation should have %d", detail, ample/gib), fix}
+		detail += fmt.Sprintf(", and the reference implementation should have %d", ample/gib)
+		return Check{name, Warning, detail, fix}
 	}
 	return Check{name, OK, detail, ""}
 }
@@ -106,11 +110,13 @@ func (m Machine) inotify() Check {
 			return Check{"inotify", Skipped, "the limits cannot be seen from here", ""}
 		}
 		if have, _ := strconv.Atoi(strings.TrimSpace(string(text))); have < limit.least {
-			low, fixes = append(low, fmt.Sprintf("%s is %d", limit.name, have)), append(fixes, fmt.Sprintf("fs.inotify.%s=%d", limit.name, limit.least))
+			low = append(low, fmt.Sprintf("%s is %d", limit.name, have))
+			fixes = append(fixes, fmt.Sprintf("fs.inotify.%s=%d", limit.name, limit.least))
 		}
 	}
 	if len(low) > 0 {
-		return Check{"inotify", Warning, strings.Join(low, " and ") + ", which can break a second cluster", "sudo sysctl " + strings.Join(fixes, " ")}
+		return Check{"inotify", Warning, strings.Join(low, " and ") + ", which can break a second cluster",
+			"sudo sysctl " + strings.Join(fixes, " ")}
 	}
 	return Check{"inotify", OK, "the limits are high enough", ""}
 }
@@ -122,7 +128,8 @@ func (m Machine) dns(ctx context.Context, name string) Check {
 		return Check{"dns", Failed, name + " does not resolve; some resolvers drop names that lead to 127.0.0.1",
 			"add `127.0.0.1 " + name + "` and the platform's other names to your hosts file, or choose another --host"}
 	case !slices.ContainsFunc(addresses, func(address string) bool { return net.ParseIP(address).IsLoopback() }):
-		return Check{"dns", Warning, name + " resolves to " + strings.Join(addresses, ", ") + ", not to loopback", "if that is this machine, give it as --listen-address"}
+		return Check{"dns", Warning, name + " resolves to " + strings.Join(addresses, ", ") + ", not to loopback",
+			"if that is this machine, give it as --listen-address"}
 	}
 	return Check{"dns", OK, name + " resolves to loopback", ""}
 }
@@ -136,7 +143,9 @@ func (m Machine) proxy(page *url.URL) Check {
 	case through == nil:
 		return Check{"proxy", OK, "requests to the platform go direct", ""}
 	case net.ParseIP(through.Hostname()).IsLoopback() || through.Hostname() == "localhost":
-		return Check{"proxy", Warning, "the proxy is on loopback, where the cluster's node cannot reach it", "give it an address that containers can reach"}
+		return Check{"proxy", Warning, "the proxy is on loopback, where the cluster's node cannot reach it",
+			"give it an address that containers can reach"}
 	}
-	return Check{"proxy", Warning, "requests to " + page.Hostname() + " would go through the proxy", "add the platform's --host to NO_PROXY"}
+	return Check{"proxy", Warning, "requests to " + page.Hostname() + " would go through the proxy",
+		"add the platform's --host to NO_PROXY"}
 }

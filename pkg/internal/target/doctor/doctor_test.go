@@ -16,6 +16,7 @@ import (
 func TestExamine(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("KIND_EXPERIMENTAL_PROVIDER", "")
+	exempt := httpproxy.Config{HTTPSProxy: "http://proxy.test", NoProxy: "cnoe.localtest.me"}
 	for want, test := range map[string]struct {
 		instances, address string
 		proxy              httpproxy.Config
@@ -27,18 +28,22 @@ func TestExamine(t *testing.T) {
 		"{dns failed argocd.cnoe.localtest.me does not": {},
 		"{dns warning":                          {address: "192.0.2.1"},
 		"add the platform's --host to NO_PROXY": {proxy: httpproxy.Config{HTTPSProxy: "http://me:hunter2@proxy.test"}},
-		"{proxy ok":                             {proxy: httpproxy.Config{HTTPSProxy: "http://proxy.test", NoProxy: "cnoe.localtest.me"}},
+		"{proxy ok":                             {proxy: exempt},
 		"the proxy is on loopback":              {proxy: httpproxy.Config{HTTPSProxy: "127.0.0.1:3128"}},
 	} {
 		machine := Machine{Proxy: &test.proxy,
-			Proc: fstest.MapFS{"sys/fs/inotify/max_user_instances": {Data: []byte(test.instances + "\n")}, "sys/fs/inotify/max_user_watches": {Data: []byte("999999\n")}},
+			Proc: fstest.MapFS{
+				"sys/fs/inotify/max_user_instances": {Data: []byte(test.instances + "\n")},
+				"sys/fs/inotify/max_user_watches":   {Data: []byte("999999\n")},
+			},
 			Lookup: func(context.Context, string) ([]string, error) {
 				if test.address == "" {
 					return nil, errors.New("no such host")
 				}
 				return []string{test.address}, nil
 			}}
-		if got := fmt.Sprint(machine.Examine(t.Context(), settings.Default())); !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
+		got := fmt.Sprint(machine.Examine(t.Context(), settings.Default()))
+		if !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("want %q and no password in %s", want, got)
 		}
 	}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
+)
+
+// print shows how a run ended, and returns its error.
+func (f *createFlags) print(console *console, detail slog.Level, o outcome, err error) error {
+	if f.timings {
+		lines := [][]string{{"STEP", "START", "TOOK"}}
+		for _, step := range o.Steps {
+			lines = append(lines, []string{step.Name, fmt.Sprintf("%5.1fs", step.Start), fmt.Sprintf("%5.1fs", step.Seconds)})
+		}
+		err = cmp.Or(err, printColumns(console.Err, lines))
+	}
+	for _, notice := range heldBack(o.Applications) {
+		console.say("note: %s", notice)
+	}
+	switch {
+	case f.output.value == "json":
+		return cmp.Or(err, printData(console.Out, "json", o))
+	case err != nil:
+		return err
+	case detail == inFull:
+		return printSummary(console.Out, o, f.clusterFlags)
+	}
+	console.say("%s %s after %.1fs", time.Now().Format(time.TimeOnly), tally(o), o.took.Seconds())
+	return nil
+}
+
+// heldBack returns a notice for each Application whose change is applied and not running.
+func heldBack(apps []workflow.Application) (notices []string) {
+	for _, app := range apps {
+		if workflow.IsHeldBack(app) {
+			notices = append(notices, fmt.Sprintf("%s %s is applied, and not all of it is running: %s",
+				app.Kind, app.Name, app.Message))
+		}
+	}
+	return notices
+}
+
+// tally counts the Applications for which the outcome is true.
+func tally(o outcome) string {
+	count := 0
+	for _, app := range o.Applications {
+		if o.Outcome == outcomeApplied || workflow.IsHealthy(app) {
+			count++
+		}
+	}
+	return plural(count, "Application") + " " + o.Outcome
+}
+
+func printSummary(out io.Writer, o outcome, cluster *clusterFlags) error {
+	headline := "The platform is ready."
+	if o.Outcome == outcomeApplied {
+		headline = "Everything is applied. `" + cluster.commandLine("status") + "` shows what is healthy."
+	}
+	if o.forwardPort != 0 {
+		headline += fmt.Sprintf("\nNo port is published. The links work while this runs:\n\n"+
+			"  kubectl --context %s -n %s port-forward service/%s %d",
+			cluster.Context, core.NamespaceOf(core.Ingress), core.IngressService, o.forwardPort)
+	}
+	if _, err := fmt.Fprintf(out, "\n%s\n\n", headline); err != nil {
+		return err
+	}
+	var lines [][]string
+	for _, link := range o.URLs {
+		lines = append(lines, []string{"  " + link.Name, link.URL})
+	}
+	return printColumns(out, append(lines, nil, []string{"Passwords: " + cluster.commandLine("get secrets")}))
+}

@@ -1,0 +1,81 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/watch"
+)
+
+// Dev runs create, and then a pass for each save, until its context ends.
+type Dev struct {
+	First *Pass
+	// FlagsFiles are the places where a file of flags is or could be.
+	FlagsFiles []string
+	// Reload returns the pass that the flags ask for now, or nil if the file of flags is as it was.
+	Reload func(context.Context) *Pass
+	// Signature is a line that has been printed, by which a log of this process is known.
+	Signature string
+	Printer   DevPrinter
+}
+
+// DevPrinter shows what dev does.
+type DevPrinter interface {
+	// Begin is called before each pass.
+	Begin() progress.Reporter
+	// End is called after each pass, and returns its error as the user should see it.
+	End(*Result, error) error
+	// Idle is called with that error, or nil, when dev goes on to wait for a save.
+	Idle(error)
+	// Retrying says why a pass starts without a save.
+	Retrying(reason string)
+}
+
+// Execute returns the error of the last pass.
+func (d Dev) Execute(ctx context.Context) error {
+	watcher, err := watch.New(d.Signature)
+	if err != nil {
+		return err
+	}
+	defer watcher.Close()
+	session, connection := &Session{}, &deploy.Connection{}
+	defer connection.Close()
+
+	var retries retrier
+	for pass, first := d.First, true; ; first = false {
+		if err := watcher.Add(append(localPaths(pass.Request), d.FlagsFiles...)...); err != nil {
+			return err
+		}
+		pass.Session, pass.Connection, pass.Watcher, pass.Reporter = session, connection, watcher, d.Printer.Begin()
+		result, err := executeUntilSave(ctx, pass, watcher)
+		shown := d.Printer.End(result, err)
+		if ctx.Err() != nil || errors.Is(err, errWatchEnded) || first && neverStarted(result, err) {
+			return shown
+		}
+
+		if !errors.Is(err, ErrSuperseded) {
+			d.Printer.Idle(shown)
+			reason, err := retries.awaitSaveOrRecovery(ctx, watcher, pass.locator(), result, err)
+			if ctx.Err() != nil {
+				return shown
+			} else if err != nil {
+				return err
+			} else if reason != "" {
+				d.Printer.Retrying(reason)
+			}
+		}
+
+		if reloaded := d.Reload(ctx); reloaded != nil {
+			pass = reloaded
+		}
+		// What destroys is done once, as it was typed. A half-saved file of flags must not prune the packages.
+		pass.Recreate, pass.Prune, pass.Existing = false, false, true
+	}
+}
+
+// neverStarted reports whether a pass failed before it had deployed anything, which leaves nothing to develop on.
+func neverStarted(result *Result, err error) bool {
+	return isBadInput(err) || err != nil && !errors.Is(err, ErrSuperseded) && len(result.Applications) == 0
+}

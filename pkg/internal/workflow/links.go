@@ -1,0 +1,55 @@
+package workflow
+
+import (
+	"context"
+	"strings"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+)
+
+// Links returns the core's addresses and the packages'.
+func (p *Platform) Links(ctx context.Context) ([]Link, error) {
+	installed, err := p.installedPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return linksOf(installed), nil
+}
+
+// Link returns the address with a name, whatever its case, spaces and dashes.
+func (p *Platform) Link(ctx context.Context, name string) (string, error) {
+	links, err := p.Links(ctx)
+	if err != nil {
+		return "", err
+	}
+	plain := func(name string) string { return strings.ToLower(strings.NewReplacer(" ", "", "-", "").Replace(name)) }
+	var names []string
+	for _, link := range links {
+		if plain(link.Name) == plain(name) {
+			return link.URL, nil
+		}
+		names = append(names, plain(link.Name))
+	}
+	return "", problem.New("there is no link %q%s; there are %s",
+		name, problem.Suggest(plain(name), names), strings.Join(names, ", "))
+}
+
+// installedPlan plans what the cluster remembers, with no change.
+func (p *Platform) installedPlan(ctx context.Context) (*plan.Plan, error) {
+	state, err := record.NewStore(p.client).Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := Catalog()
+	if err != nil {
+		return nil, err
+	}
+	// A run has accepted all of this. CoreOnly keeps out the members that only this binary has.
+	installed, _ := plan.Make(plan.Input{
+		Platform: state.Platform, Credentials: state.Credentials, Catalog: catalog,
+		Stored: state.Sources, Overrides: state.Stored, Selection: plan.Selection{CoreOnly: true},
+	})
+	return installed, nil
+}
