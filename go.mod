@@ -2,6 +2,9 @@ module github.com/idpbuilder/idpbuilder
 
 go 1.26.3
 
+// Only with this does Go follow a Windows junction as it does a symbolic link.
+godebug winsymlink=0
+
 require (
 	code.gitea.io/sdk/gitea v0.25.1
 	dario.cat/mergo v1.0.2

@@ -29,8 +29,9 @@ type Definitions struct {
 func (s *Source) Definitions() (Definitions, problem.List) {
 	var all Definitions
 	var problems problem.List
+	var decoder yamldoc.Decoder
 	for _, file := range s.Files {
-		found, more := definitionsIn(s.Path(file.Name), file)
+		found, more := definitionsIn(&decoder, s.Path(file.Name), file)
 		all.Applications = append(all.Applications, found.Applications...)
 		all.Packages = append(all.Packages, found.Packages...)
 		problems.Add(more)
@@ -41,9 +42,9 @@ func (s *Source) Definitions() (Definitions, problem.List) {
 func (d Definitions) empty() bool { return len(d.Applications)+len(d.Packages) == 0 }
 
 // definitionsIn reads one file. A file that is not meant for us may hold anything.
-func definitionsIn(name string, file File) (Definitions, problem.List) {
+func definitionsIn(decoder *yamldoc.Decoder, name string, file File) (Definitions, problem.List) {
 	var found Definitions
-	docs, problems := yamldoc.Decode(name, file.Data)
+	docs, problems := decoder.Decode(name, file.Data)
 	if len(problems) > 0 {
 		return found, problemsWorthReporting(name, yamldoc.Text(file.Data), problems)
 	}
@@ -55,17 +56,20 @@ func definitionsIn(name string, file File) (Definitions, problem.List) {
 		group, _, _ := strings.Cut(version, "/")
 		application := kind == "Application" || kind == "ApplicationSet"
 		misspelt := problem.Suggest(kind, []string{"Application", "ApplicationSet"})
+		near := func(known string) bool { return problem.Suggest(version, []string{known}) != "" }
 		switch {
 		case application && version == argoVersion:
 			found.Applications = append(found.Applications, doc)
 		case kind == spec.Kind && version == spec.APIVersion:
 			found.Packages = append(found.Packages, doc)
-		case application && (version == "" || group == argoGroup || problem.Suggest(version, []string{argoVersion}) != ""):
-			problems.Errorf(doc.At(yamldoc.Get(doc.Node, "apiVersion")), "an %s needs apiVersion: %s, not %q", kind, argoVersion, version)
+		case application && (version == "" || group == argoGroup || near(argoVersion)):
+			problems.Errorf(doc.At(yamldoc.Get(doc.Node, "apiVersion")),
+				"an %s needs apiVersion: %s, not %q", kind, argoVersion, version)
 		case group == argoGroup && (misspelt != "" || kind == ""):
 			problems.Errorf(doc.At(yamldoc.Get(doc.Node, "kind")), "unknown kind %q%s", kind, misspelt)
-		case group == spec.Group || kind == spec.Kind && problem.Suggest(version, []string{spec.APIVersion}) != "":
-			problems.Errorf(doc.At(nil), "unknown type %s %s: this version reads %s %s", version, kind, spec.APIVersion, spec.Kind)
+		case group == spec.Group || kind == spec.Kind && near(spec.APIVersion):
+			problems.Errorf(doc.At(nil),
+				"unknown type %s %s: this version reads %s %s", version, kind, spec.APIVersion, spec.Kind)
 		}
 	}
 	return found, problems

@@ -77,12 +77,17 @@ func (d *disk) file(name string) ([]byte, error) {
 	return d.read(resolved, info)
 }
 
+// hasContent takes Windows' reparse points for files, as those that OneDrive keeps are. Reading any other fails aloud.
+// A junction is not among them: go.mod has Go show it as a symbolic link.
+func hasContent(info fs.FileInfo) bool { return info.Mode().Type()&^fs.ModeIrregular == 0 }
+
 func (d *disk) read(name string, info fs.FileInfo) ([]byte, error) {
-	if !info.Mode().IsRegular() {
+	if !hasContent(info) {
 		return nil, errors.New("is not a regular file")
 	}
 	if d.bytes += info.Size(); d.bytes > maxBytes {
-		return nil, fmt.Errorf("takes the package past its limit of %d MiB: move large files out, or have Git ignore them", maxBytes>>20)
+		return nil, fmt.Errorf(
+			"takes the package past its limit of %d MiB: move large files out, or have Git ignore them", maxBytes>>20)
 	}
 	return os.ReadFile(name)
 }
@@ -138,7 +143,8 @@ func (w *walker) walk(dir, prefix string, parents []string) error {
 			continue
 		}
 		if w.files++; w.files > maxFiles {
-			return fmt.Errorf("takes the package past its limit of %d files: move some out, or have Git ignore them", maxFiles)
+			return fmt.Errorf(
+				"takes the package past its limit of %d files: move some out, or have Git ignore them", maxFiles)
 		}
 		below, err := w.add(name, published, entry, parents)
 		if err != nil {
@@ -182,7 +188,7 @@ func (w *walker) add(name, published string, entry fs.DirEntry, parents []string
 		return "", err
 	case info.IsDir():
 		return name, nil
-	case !info.Mode().IsRegular(): // Git leaves out sockets and pipes too
+	case !hasContent(info): // Git leaves out sockets and pipes too
 		return "", nil
 	}
 	data, err := w.read(name, info)

@@ -51,8 +51,11 @@ func (all ignorers) at(top string) *ignorer {
 	if all[top] != nil {
 		return all[top]
 	}
-	patterns := slices.Concat(readPatterns(userExcludesFile(), nil),
-		readPatterns(filepath.Join(top, ".git", "info", "exclude"), nil), readPatterns(filepath.Join(top, ".gitignore"), nil))
+	patterns := slices.Concat( // later ones win
+		readPatterns(userExcludesFile(), nil),
+		readPatterns(filepath.Join(top, ".git", "info", "exclude"), nil),
+		readPatterns(filepath.Join(top, ".gitignore"), nil),
+	)
 	all[top] = &ignorer{top: top, patterns: map[string][]gitignore.Pattern{top: patterns},
 		tracked: sync.OnceValue(func() map[string]bool { return trackedPaths(top) })}
 	return all[top]
@@ -63,8 +66,11 @@ func (i *ignorer) ignores(name string, isDir bool) bool {
 		return false
 	}
 	segments := i.segments(name)
-	return slices.Contains(segments, ".git") ||
-		gitignore.NewMatcher(i.patternsOf(filepath.Dir(name))).Match(segments, isDir) && !i.tracked()[strings.Join(segments, "/")]
+	if slices.Contains(segments, ".git") {
+		return true
+	}
+	matched := gitignore.NewMatcher(i.patternsOf(filepath.Dir(name))).Match(segments, isDir)
+	return matched && !i.tracked()[strings.Join(segments, "/")]
 }
 
 func (i *ignorer) segments(name string) []string {
@@ -74,7 +80,8 @@ func (i *ignorer) segments(name string) []string {
 
 func (i *ignorer) patternsOf(dir string) []gitignore.Pattern {
 	if _, ok := i.patterns[dir]; !ok {
-		i.patterns[dir] = slices.Concat(i.patternsOf(filepath.Dir(dir)), readPatterns(filepath.Join(dir, ".gitignore"), i.segments(dir)))
+		own := readPatterns(filepath.Join(dir, ".gitignore"), i.segments(dir))
+		i.patterns[dir] = slices.Concat(i.patternsOf(filepath.Dir(dir)), own)
 	}
 	return i.patterns[dir]
 }

@@ -129,7 +129,8 @@ func yamlNames(dir fs.FS) ([]string, error) {
 	entries, err := fs.ReadDir(dir, ".")
 	var names []string
 	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && !strings.HasPrefix(name, ".") && (yamldoc.IsYAML(name) || isKustomization(name)) {
+		name := entry.Name()
+		if !entry.IsDir() && !strings.HasPrefix(name, ".") && (yamldoc.IsYAML(name) || isKustomization(name)) {
 			names = append(names, name)
 		}
 	}

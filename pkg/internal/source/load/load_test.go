@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  source:\n    repoURL: cnoe://m\n"
-	configMap   = "apiVersion: v1\nkind: ConfigMap\n"
+	application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\n" +
+		"spec:\n  source:\n    repoURL: cnoe://m\n"
+	configMap = "apiVersion: v1\nkind: ConfigMap\n"
 )
 
 // files maps paths to contents. A content of "-> TARGET" makes a symbolic link.
@@ -84,10 +85,14 @@ func TestEverySpellingIsOnePackage(t *testing.T) {
 func TestWhatIsReadAtTheTop(t *testing.T) {
 	named := func(name string) string { return strings.Replace(application, "web", name, 1) }
 	enter(t, files{
-		"p/b.yml": "\ufeff---\n---\n" + strings.ReplaceAll(named("b")+"---\n"+configMap+"---\n"+named("c"), "\n", "\r\n"), "p/d.YAML": named("d"),
-		"p/e.json":    `{"kind": "List", "items": [{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "e"}}]}`,
-		"p/helm.yaml": "{{- if .Values.a }}\nkind: Service\n", "p/empty.yaml": "", "p/text.yaml": "just words", "p/._app.yaml": named("hidden"),
-		"p/other.yaml": "apiVersion: app.k8s.io/v1beta1\nkind: Application\n", "p/below/f.yaml": named("below"), "p/g.txt": named("text"),
+		"p/b.yml":  "\ufeff---\n---\n" + strings.ReplaceAll(named("b")+"---\n"+configMap+"---\n"+named("c"), "\n", "\r\n"),
+		"p/d.YAML": named("d"),
+		"p/e.json": `{"kind": "List", "items": [
+			{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationSet", "metadata": {"name": "e"}}]}`,
+		"p/helm.yaml": "{{- if .Values.a }}\nkind: Service\n", "p/empty.yaml": "", "p/text.yaml": "just words",
+		"p/._app.yaml":   named("hidden"),
+		"p/other.yaml":   "apiVersion: app.k8s.io/v1beta1\nkind: Application\n",
+		"p/below/f.yaml": named("below"), "p/g.txt": named("text"),
 	})
 	definitions, _ := mustRead(t, "p").Definitions()
 	var names []string
@@ -101,8 +106,10 @@ func TestWhatIsPublished(t *testing.T) {
 	const chart = configMap + "#{{ if .Values.a }}\ndata: 1\n#{{ else }}\ndata: 2\n#{{ end }}\n"
 	enter(t, files{
 		"p/.gitignore": "\ufeff.env\r\nbuild/\r\n*.log\r\n", "p/m/.gitignore": "!keep.log\n", "git/ignore": "*.swp\n",
-		"p/m/.env": "secret", "p/m/build/out": "", "p/m/a.log": "", "p/m/keep.log": "", "p/m/a.swp": "", "p/m/sub/.git/config": "", "p/.git/HEAD": "",
-		"p/m/run.sh": "#!/bin/sh", "p/m/ü b.bin": "\x00\xff\r\n", "p/shared/s.txt": "shared", "p/m/Chart.yaml": "", "p/m/templates/t.yaml": chart,
+		"p/m/.env": "secret", "p/m/build/out": "", "p/m/a.log": "", "p/m/keep.log": "", "p/m/a.swp": "",
+		"p/m/sub/.git/config": "", "p/.git/HEAD": "",
+		"p/m/run.sh": "#!/bin/sh", "p/m/ü b.bin": "\x00\xff\r\n", "p/shared/s.txt": "shared",
+		"p/m/Chart.yaml": "", "p/m/templates/t.yaml": chart,
 		"p/m/inside": "-> a.yaml", "p/m/beside": "-> ../shared", "p/m/env": "-> .env", "p/m/.#a.yaml": "-> editor",
 	})
 	equal(t, mustRead(t, "p").Directories["m"].Files, filetree.Tree{
@@ -133,27 +140,33 @@ func TestFaults(t *testing.T) {
 	edited := func(old, text string) files { return files{"p/app.yaml": strings.Replace(application, old, text, 1)} }
 	const document = "apiVersion: idpbuilder.dev/v1alpha1\nkind: Package\nmetadata: {name: p}\n"
 	for want, extra := range map[string]files{
-		"p/app.yaml:5: not valid YAML":                                   edited("  source", "\tsource"),
-		"p/app.yaml:3: duplicate key":                                    edited("metadata", "kind: Application\nmetadata"),
-		"p/m/a.yaml:3: duplicate key":                                    {"p/m/a.yaml": configMap + "kind: Secret\n"},
-		"p/app.yaml:1: an Application needs apiVersion":                  edited("v1alpha1", "v1"),
-		`unknown kind "Aplication"`:                                      edited("Application", "Aplication"),
+		"p/app.yaml:5: not valid YAML":                  edited("  source", "\tsource"),
+		"p/app.yaml:3: duplicate key":                   edited("metadata", "kind: Application\nmetadata"),
+		"p/m/a.yaml:3: duplicate key":                   {"p/m/a.yaml": configMap + "kind: Secret\n"},
+		"p/app.yaml:1: an Application needs apiVersion": edited("v1alpha1", "v1"),
+		`unknown kind "Aplication"`:                     edited("Application", "Aplication"),
+		"p/a.yaml:1: not valid YAML: a no-break space":  {"p/a.yaml": strings.Replace(document, " ", "\u00a0", 1)},
+
 		`p/app.yaml:6: cnoe://mm: no such directory (did you mean "m"?)`: edited("//m", "//mm"),
-		"is a file: name the directory":                                  edited("//m", "//m/a.yaml"),
-		"at its top level (did you mean p/below?)":                       {"p/app.yaml": "", "p/below/app.yaml": application},
-		"loop is a symbolic link loop":                                   {"p/m/loop": "-> loop"},
-		"up is a symbolic link loop":                                     {"p/m/up": "-> .."},
-		"leads out of the package":                                       {"p/m/out": "-> ../../outside", "outside": "private"},
-		"is a symbolic link to nothing":                                  {"p/m/gone": "-> nothing"},
-		"nested more than 64 directories":                                {"p/m/" + strings.Repeat("d/", maxDepth) + "f": ""},
-		"a second Package document":                                      {"p/a.yaml": document, "p/b.yaml": document},
-		`the package name "P" is not valid`:                              {"p/a.yaml": strings.Replace(document, "name: p", "name: P", 1)},
-		"p/a.yaml:1: not valid YAML: a no-break space":                   {"p/a.yaml": strings.Replace(document, " ", "\u00a0", 1)},
-		"p/m/b.yaml: ${idp.…} and ${values.…} stay as they":              {"p/m/b.yaml": "a: ${idp.host}"},
+
+		"is a file: name the directory":            edited("//m", "//m/a.yaml"),
+		"at its top level (did you mean p/below?)": {"p/app.yaml": "", "p/below/app.yaml": application},
+		"loop is a symbolic link loop":             {"p/m/loop": "-> loop"},
+		"up is a symbolic link loop":               {"p/m/up": "-> .."},
+		"leads out of the package":                 {"p/m/out": "-> ../../outside", "outside": "private"},
+		"is a symbolic link to nothing":            {"p/m/gone": "-> nothing"},
+		"nested more than 64 directories":          {"p/m/" + strings.Repeat("d/", maxDepth) + "f": ""},
+
+		"a second Package document":         {"p/a.yaml": document, "p/b.yaml": document},
+		`the package name "P" is not valid`: {"p/a.yaml": strings.Replace(document, "name: p", "name: P", 1)},
+		"p/package.yaml: is empty, so":      {"p/m/b.yaml": "a: ${idp.host}", "p/package.yaml": "# later\n"},
+
+		"p/m/b.yaml: ${idp.…} and ${values.…} stay as they": {"p/m/b.yaml": "a: ${idp.host}"},
 	} {
 		t.Run(want[:15], func(t *testing.T) {
 			enter(t, extra)
-			if _, problems := read(t, "p"); len(problems) != 1 || !strings.Contains(filepath.ToSlash(problems.Error()), want) {
+			_, problems := read(t, "p")
+			if len(problems) != 1 || !strings.Contains(filepath.ToSlash(problems.Error()), want) {
 				t.Errorf("got %v, want %s", problems, want)
 			}
 		})

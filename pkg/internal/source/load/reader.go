@@ -9,6 +9,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/subst"
 )
@@ -23,8 +24,11 @@ type folder interface {
 type reader struct {
 	src      *Source
 	folder   folder
+	decoder  yamldoc.Decoder
 	found    Definitions
 	problems problem.List
+	// emptyPackageFile names a package.yaml with no document, which was surely meant to have one.
+	emptyPackageFile string
 }
 
 func (r *reader) readFiles(names []string) {
@@ -38,8 +42,13 @@ func (r *reader) readFiles(names []string) {
 }
 
 func (r *reader) add(file File) {
-	found, problems := definitionsIn(r.src.Path(file.Name), file)
+	found, problems := definitionsIn(&r.decoder, r.src.Path(file.Name), file)
 	r.problems.Add(problems)
+	if found.empty() && (file.Name == "package.yaml" || file.Name == "package.yml") {
+		if docs, faults := yamldoc.Decode(file.Name, file.Data); len(docs)+len(faults) == 0 {
+			r.emptyPackageFile = r.src.Path(file.Name)
+		}
+	}
 	if !found.empty() {
 		r.src.Files = append(r.src.Files, file)
 		r.found.Applications = append(r.found.Applications, found.Applications...)
@@ -65,14 +74,14 @@ func (r *reader) build(name string, kustomize func() ([]byte, error)) {
 		r.problems.Errorf(problem.Place{File: r.src.Path(name)}, "does not build: %v", err)
 		return
 	}
-	built := reader{src: &Source{Identity: r.src.Identity}, folder: r.folder}
+	built := reader{src: &Source{Identity: r.src.Identity}, folder: r.folder, emptyPackageFile: r.emptyPackageFile}
 	if built.add(File{Name: name, Data: data, Built: true}); len(built.found.Applications) == 0 {
 		return
 	}
 	if len(built.found.Packages) == 0 {
 		for _, doc := range r.found.Packages {
-			file := r.src.Files[slices.IndexFunc(r.src.Files, func(f File) bool { return r.src.Path(f.Name) == doc.File })]
-			built.add(file)
+			i := slices.IndexFunc(r.src.Files, func(f File) bool { return r.src.Path(f.Name) == doc.File })
+			built.add(r.src.Files[i])
 		}
 	}
 	*r = built
@@ -83,7 +92,8 @@ func (r *reader) finish() {
 	r.src.ID = r.src.Location
 	for i, doc := range r.found.Packages {
 		if i > 0 {
-			r.problems.Errorf(doc.At(nil), "a second Package document (the first is at %s): keep one", r.found.Packages[0].At(nil))
+			r.problems.Errorf(doc.At(nil),
+				"a second Package document (the first is at %s): keep one", r.found.Packages[0].At(nil))
 		} else if len(validation.IsDNS1123Label(doc.Name())) > 0 {
 			r.problems.Errorf(doc.At(yamldoc.Get(doc.Node, "metadata", "name")),
 				"the package name %q is not valid: use up to 63 lower-case letters, digits and dashes", doc.Name())
@@ -103,6 +113,7 @@ func (r *reader) finish() {
 				r.problems.Errorf(app.At(reference), "%s: %v", reference.Value, err)
 			}
 			r.src.Directories[name] = directory
+			r.withholdPrivate(name, directory.Files)
 			r.checkPublished(name, directory)
 		}
 	}
@@ -130,7 +141,14 @@ func inChart(tree filetree.Tree, name string) bool {
 }
 
 func (r *reader) checkUnsubstituted(name string, data []byte) {
-	if len(r.found.Packages) == 0 && subst.HasReference(data) {
-		r.problems.Warnf(problem.Place{File: name}, "${idp.…} and ${values.…} stay as they are, because the package has no Package document")
+	switch {
+	case len(r.found.Packages) > 0 || !subst.HasReference(data):
+	case r.emptyPackageFile != "":
+		r.problems.Errorf(problem.Place{File: r.emptyPackageFile},
+			"is empty, so ${idp.…} and ${values.…} would stay as they are: write a Package document in it, "+
+				"with apiVersion: %s, kind: %s and metadata.name", spec.APIVersion, spec.Kind)
+	default:
+		r.problems.Warnf(problem.Place{File: name},
+			"${idp.…} and ${values.…} stay as they are, because the package has no Package document")
 	}
 }

@@ -15,6 +15,8 @@ import (
 type Source struct {
 	Identity
 	Content
+	// Notes tell the user of files that were left out. They are not stored.
+	Notes []string `json:"-"`
 }
 
 // Identity says which package this is and where it came from. Its JSON form is part of the record.
