@@ -137,3 +137,17 @@ func testRemovalOfOurOwn(t *testing.T, client *Client) {
 		}
 	}
 }
+
+func testReservedNames(t *testing.T, client *Client) {
+	for _, name := range spec.ReservedGiteaNames() {
+		wantRefusal(t, client.EnsureOrganization(t.Context(), spec.Organization{Name: name}), "reserved")
+	}
+	// Earlier versions of Gitea reserved these too.
+	for _, name := range []string{"admin", "debug", "new", "search"} {
+		must(t, client.EnsureOrganization(t.Context(), spec.Organization{Name: name}))
+	}
+	team := spec.Organization{Name: "new", Teams: []spec.Team{{Name: "new", Permission: "read"}}}
+	if err := client.EnsureOrganization(t.Context(), team); err == nil {
+		t.Error("Gitea made a team called new")
+	}
+}

@@ -80,6 +80,7 @@ func TestGitea(t *testing.T) {
 		"ForeignTeam":         testForeignTeam,
 		"UnmarkedTeam":        testUnmarkedTeam,
 		"ForeignOAuthClient":  testForeignOAuthClient,
+		"ReservedNames":       testReservedNames,
 		"RemovalOfOurOwn":     testRemovalOfOurOwn,
 	} {
 		t.Run(name, func(t *testing.T) { part(t, client) })

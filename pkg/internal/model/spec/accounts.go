@@ -16,14 +16,14 @@ import (
 
 // Gitea is what a package asks for in the platform's Gitea.
 type Gitea struct {
-	Users         []Account      `json:"users,omitempty" jsonschema_description:"Each Secret gets username and password."`
-	Organizations []Organization `json:"organizations,omitempty" jsonschema_description:"Several packages may name one organization, each with teams of its own."`
-	OAuthClients  []OAuthClient  `json:"oauthClients,omitempty" jsonschema_description:"OpenID Connect clients. Each Secret gets client-id, client-secret, issuer and ca.crt."`
+	Users         []Account      `json:"users,omitempty"`
+	Organizations []Organization `json:"organizations,omitempty"`
+	OAuthClients  []OAuthClient  `json:"oauthClients,omitempty"`
 }
 
 // ArgoCD is what a package asks for in the platform's Argo CD.
 type ArgoCD struct {
-	Accounts []Account `json:"accounts,omitempty" jsonschema_description:"Local accounts, with the rights that argocd/rbac-policy gives them. Each Secret gets username, password and ca.crt."`
+	Accounts []Account `json:"accounts,omitempty"`
 }
 
 // Account is a login with a random password.
@@ -54,13 +54,13 @@ type Team struct {
 	Name               string `json:"name"`
 	Permission         string `json:"permission,omitempty" jsonschema:"enum=read,enum=write,enum=admin,default=read"`
 	CreateRepositories bool   `json:"createRepositories,omitempty"`
-	Members            []Name `json:"members,omitempty" jsonschema_description:"Users that this or another package declares."`
+	Members            []Name `json:"members,omitempty"`
 }
 
 // OAuthClient is a program that logs users in through Gitea.
 type OAuthClient struct {
 	Located
-	Name         string   `json:"name" jsonschema_description:"What Gitea calls it when it asks a user for consent."`
+	Name         string   `json:"name"`
 	RedirectURIs []string `json:"redirectURIs"`
 	Secret       Delivery `json:"secret"`
 }
@@ -82,41 +82,56 @@ func (s *Spec) Deliveries() []Delivery {
 
 func (s *Spec) checkAccounts() problem.List {
 	var problems problem.List
-	// Narrower than Gitea's rule: it folds case, and reserves some names and endings that have a dot.
+	// Narrower than Gitea's rule, which folds case and reserves some names and endings that have a dot.
 	plain := regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-	name := func(at problem.Place, what, value string) {
+	name := func(at problem.Place, what, value string, reserved ...string) {
 		if !plain.MatchString(value) || len(value) > 30 {
-			problems.Errorf(at, "the %s name %q is not valid: use up to 30 lower-case letters, digits and single dashes", what, value)
+			problems.Errorf(at,
+				"the %s name %q is not valid: use up to 30 lower-case letters, digits and single dashes", what, value)
+		} else if slices.Contains(reserved, value) {
+			problems.Errorf(at, "the %s name %q is reserved by Gitea: choose another", what, value)
 		}
 	}
 	for _, user := range s.Gitea.Users {
-		name(user.At, "user", user.Name)
+		name(user.At, "user", user.Name, ReservedGiteaNames()...)
 	}
 	for _, account := range s.ArgoCD.Accounts {
 		name(account.At, "account", account.Name)
 	}
 	for _, organization := range s.Gitea.Organizations {
-		name(organization.At, "organization", organization.Name)
+		name(organization.At, "organization", organization.Name, ReservedGiteaNames()...)
 		for i := range organization.Teams {
 			team := &organization.Teams[i]
-			name(team.At, "team", team.Name)
-			if team.Permission = cmp.Or(team.Permission, "read"); !slices.Contains([]string{"read", "write", "admin"}, team.Permission) {
+			name(team.At, "team", team.Name, "new")
+			team.Permission = cmp.Or(team.Permission, "read")
+			if !slices.Contains([]string{"read", "write", "admin"}, team.Permission) {
 				problems.Errorf(team.At, "permission %q is not one of read, write and admin", team.Permission)
 			}
 		}
 	}
 	for _, client := range s.Gitea.OAuthClients {
-		if strings.TrimSpace(client.Name) == "" || len(client.Name) > 255 || len(client.RedirectURIs) == 0 {
-			problems.Errorf(client.At, "an OAuth client needs a name of up to 255 bytes, and at least one redirect URI")
-		}
-		for _, uri := range client.RedirectURIs {
-			if u, err := url.Parse(uri); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-				problems.Errorf(client.At, "the redirect URI %q is not a whole http or https URL", uri)
-			}
-		}
+		problems.Add(client.check())
 	}
-	for _, secret := range s.Deliveries()[len(s.Secrets):] {
+	for _, secret := range s.Deliveries()[len(s.Secrets):] { // generated Secrets have a check of their own
 		problems.Add(secret.check())
+	}
+	return problems
+}
+
+// ReservedGiteaNames returns the otherwise valid names that Gitea 1.25 gives no user or organization.
+func ReservedGiteaNames() []string {
+	return strings.Fields(`api assets attachments avatar avatars captcha explore ghost gitea-actions issues login
+		metrics milestones notifications org pulls repo repo-avatars user v2`)
+}
+
+func (c OAuthClient) check() (problems problem.List) {
+	if strings.TrimSpace(c.Name) == "" || len(c.Name) > 255 || len(c.RedirectURIs) == 0 {
+		problems.Errorf(c.At, "an OAuth client needs a name of up to 255 bytes, and at least one redirect URI")
+	}
+	for _, uri := range c.RedirectURIs {
+		if u, err := url.Parse(uri); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			problems.Errorf(c.At, "the redirect URI %q is not a whole http or https URL", uri)
+		}
 	}
 	return problems
 }

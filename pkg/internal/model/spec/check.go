@@ -45,7 +45,8 @@ func (s *Spec) check() problem.List {
 		zone.Service.Port = cmp.Or(zone.Service.Port, 53)
 		// This is what keeps a value from adding a directive to the Corefile.
 		valid(zone.At, "the zone", zone.Zone, validation.IsDNS1123Subdomain)
-		if slices.ContainsFunc(strings.Split(zone.Zone, "."), func(label string) bool { return len(label) > validation.DNS1123LabelMaxLength }) {
+		tooLong := func(label string) bool { return len(label) > validation.DNS1123LabelMaxLength }
+		if slices.ContainsFunc(strings.Split(zone.Zone, "."), tooLong) {
 			problems.Errorf(zone.At, "the zone %q is not valid: no part of it may be longer than 63 characters", zone.Zone)
 		}
 		valid(zone.At, "the namespace", zone.Service.Namespace, validation.IsDNS1123Label)

@@ -40,6 +40,9 @@ func requirementsSchema() *jsonschema.Schema {
 	})
 	return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
 		name,
-		{Type: "object", Properties: fields, Required: []string{"name", "when"}, AdditionalProperties: jsonschema.FalseSchema},
+		{
+			Type: "object", Properties: fields,
+			Required: []string{"name", "when"}, AdditionalProperties: jsonschema.FalseSchema,
+		},
 	}}}
 }

@@ -23,6 +23,7 @@ func Schema() ([]byte, error) {
 		}
 		return nil
 	}}
+	reflector.LookupComment = func(t reflect.Type, field string) string { return descriptions()[t.Name()+"."+field] }
 	schema := reflector.Reflect(&Package{})
 	schema.ID = SchemaURL
 	text, err := json.MarshalIndent(schema, "", "  ")

@@ -15,7 +15,8 @@ import (
 )
 
 func decodeSpec(spec string) (Package, problem.List) {
-	docs, problems := yamldoc.Decode("f", []byte("apiVersion: idpbuilder.dev/v1alpha1\nkind: Package\nmetadata: {name: p}\nspec:\n  "+spec))
+	const header = "apiVersion: idpbuilder.dev/v1alpha1\nkind: Package\nmetadata: {name: p}\nspec:\n  "
+	docs, problems := yamldoc.Decode("f", []byte(header+spec))
 	if len(problems) > 0 {
 		return Package{}, problems
 	}
@@ -42,6 +43,10 @@ func TestBadFields(t *testing.T) {
 		"secrets: [{name: s, namespaces: [n], generate: []}]":    "at least one",
 		"secrets: [{name: s, namespaces: [n], generate: [a b]}]": `the key "a b" is not valid`,
 		"extensionPoints: [{name: p, target: {}, path: 'a[..'}]": "not a field path",
+
+		"gitea: {users: [{name: api, secret: {name: s, namespaces: [n]}}]}": `the user name "api" is reserved`,
+		"gitea: {organizations: [{name: org}]}":                             `the organization name "org" is reserved`,
+		"gitea: {organizations: [{name: a, teams: [{name: new}]}]}":         `the team name "new" is reserved`,
 	} {
 		if _, problems := decodeSpec(spec); len(problems) != 1 || !strings.Contains(problems.Error(), want) {
 			t.Errorf("%s: got %v, want %s", spec, problems, want)
@@ -60,7 +65,8 @@ func TestPatchFiles(t *testing.T) {
 	for _, patch := range patches {
 		targets = append(targets, patch.At.String()+" "+patch.Target.String())
 	}
-	if got := strings.Join(targets, ", "); len(problems) > 0 || got != "f:1 ConfigMap n/a, f:3 Secret, f:5 object b in gitea" {
+	got := strings.Join(targets, ", ")
+	if len(problems) > 0 || got != "f:1 ConfigMap n/a, f:3 Secret, f:5 object b in gitea" {
 		t.Errorf("got %s and %v", got, problems)
 	}
 	for text, want := range map[string]string{
@@ -83,10 +89,15 @@ func TestAcceptedZoneIsOneCorefileToken(t *testing.T) {
 		}
 	}
 	token, accepted := regexp.MustCompile(`\A[a-z0-9][a-z0-9.-]*\z`), 0
-	syntax := rapid.SampledFrom([]string{".", "-", " ", "\n", "\r", "\t", "\u2028", "{", "}", "#", `"`, ",", ":53", "tls://", "(a)", "{$HOME}", "import ", "\x00"})
+	syntax := rapid.SampledFrom([]string{
+		".", "-", " ", "\n", "\r", "\t", "\u2028", "{", "}", "#", `"`, ",",
+		":53", "tls://", "(a)", "{$HOME}", "import ", "\x00",
+	})
+	part := rapid.OneOf(rapid.StringMatching(`[a-zA-Z0-9]{1,5}\.?`), syntax, rapid.String())
 	rapid.Check(t, func(t *rapid.T) {
-		zone := strings.Join(rapid.SliceOfN(rapid.OneOf(rapid.StringMatching(`[a-zA-Z0-9]{1,5}\.?`), syntax, rapid.String()), 1, 4).Draw(t, "zone"), "")
-		if pkg, problems := decodeSpec("dns: [{service: {namespace: n, name: s}, zone: " + strconv.QuoteToASCII(zone) + "}]"); len(problems) == 0 {
+		zone := strings.Join(rapid.SliceOfN(part, 1, 4).Draw(t, "zone"), "")
+		pkg, problems := decodeSpec("dns: [{service: {namespace: n, name: s}, zone: " + strconv.QuoteToASCII(zone) + "}]")
+		if len(problems) == 0 {
 			if accepted++; !token.MatchString(pkg.Spec.DNS[0].Zone) {
 				t.Fatalf("accepted %q", pkg.Spec.DNS[0].Zone)
 			}
