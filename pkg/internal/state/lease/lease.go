@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	// name is in kube-system, which exists before a run has changed anything.
 	name = "idpbuilder"
 	// duration is how long a Lease that is not renewed keeps others waiting.
 	duration = 30 * time.Second
@@ -38,16 +37,21 @@ type Claim struct {
 
 // Acquire waits for the Lease, and renews it until release is called.
 func (c Claim) Acquire(ctx context.Context, client kubernetes.Interface) (release func(), err error) {
-	leases := client.CoordinationV1().Leases(metav1.NamespaceSystem)
-	held, err := c.take(ctx, leases)
+	// Both namespaces exist before a run has changed anything. Earlier releases know only the first,
+	// which GKE Autopilot closes to everyone.
+	held, err := c.take(ctx, client, metav1.NamespaceSystem)
+	if apierrors.IsForbidden(err) {
+		held, err = c.take(ctx, client, metav1.NamespaceDefault)
+	}
 	if err != nil {
 		return nil, err
 	}
+	leases := client.CoordinationV1().Leases(held.Namespace)
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		c.renew(renewing, leases)
+		c.renew(renewing, leases, held.Namespace)
 	}()
 	return func() {
 		stop()
@@ -55,8 +59,9 @@ func (c Claim) Acquire(ctx context.Context, client kubernetes.Interface) (releas
 		// It is given back after Ctrl-C too. If that fails, it runs out.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
-		if now, err := leases.Get(ctx, name, metav1.GetOptions{}); err == nil && now.UID == held.UID && holder(now) == c.Holder {
-			_ = leases.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &now.ResourceVersion}})
+		now, err := leases.Get(ctx, name, metav1.GetOptions{})
+		if err == nil && now.UID == held.UID && holder(now) == c.Holder {
+			_ = leases.Delete(ctx, name, *metav1.NewRVDeletionPrecondition(now.ResourceVersion))
 		}
 	}, nil
 }
@@ -64,13 +69,19 @@ func (c Claim) Acquire(ctx context.Context, client kubernetes.Interface) (releas
 func holder(lease *coordinationv1.Lease) string { return ptr.Deref(lease.Spec.HolderIdentity, "") }
 
 func (c Claim) spec() coordinationv1.LeaseSpec {
-	return coordinationv1.LeaseSpec{HolderIdentity: &c.Holder, LeaseDurationSeconds: ptr.To(int32(duration.Seconds())), RenewTime: ptr.To(metav1.NowMicro())}
+	return coordinationv1.LeaseSpec{
+		HolderIdentity:       &c.Holder,
+		LeaseDurationSeconds: new(int32(duration.Seconds())),
+		RenewTime:            new(metav1.NowMicro()),
+	}
 }
 
-func (c Claim) take(ctx context.Context, leases coordination.LeaseInterface) (*coordinationv1.Lease, error) {
-	what := "taking the Lease kube-system/" + name
+// take makes the Lease, or takes it over once it is free. It starts again whenever another run was quicker.
+func (c Claim) take(ctx context.Context, client kubernetes.Interface, namespace string) (*coordinationv1.Lease, error) {
+	leases, what := client.CoordinationV1().Leases(namespace), "taking the Lease "+namespace+"/"+name
 	for {
-		lease, err := leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: c.spec()}, metav1.CreateOptions{})
+		wanted := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: c.spec()}
+		lease, err := leases.Create(ctx, wanted, metav1.CreateOptions{})
 		if apierrors.IsAlreadyExists(err) {
 			if lease, err = leases.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 				continue
@@ -85,7 +96,8 @@ func (c Claim) take(ctx context.Context, leases coordination.LeaseInterface) (*c
 			}
 			if err == nil {
 				lease.Spec = c.spec()
-				if lease, err = leases.Update(ctx, lease, metav1.UpdateOptions{}); apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+				lease, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+				if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 					continue
 				}
 			}
@@ -99,8 +111,10 @@ func (c Claim) take(ctx context.Context, leases coordination.LeaseInterface) (*c
 
 // awaitChange waits until a Lease is renewed, given back or has run out. That is judged by our
 // own clock, which may differ from its holder's.
-func awaitChange(ctx context.Context, leases coordination.LeaseInterface, lease *coordinationv1.Lease) (expired bool, err error) {
-	changes, err := leases.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name, ResourceVersion: lease.ResourceVersion})
+func awaitChange(
+	ctx context.Context, leases coordination.LeaseInterface, lease *coordinationv1.Lease,
+) (expired bool, err error) {
+	changes, err := leases.Watch(ctx, metav1.SingleObject(lease.ObjectMeta))
 	if err != nil {
 		return false, err
 	}
@@ -124,7 +138,7 @@ func awaitChange(ctx context.Context, leases coordination.LeaseInterface, lease 
 	}
 }
 
-func (c Claim) renew(ctx context.Context, leases coordination.LeaseInterface) {
+func (c Claim) renew(ctx context.Context, leases coordination.LeaseInterface, namespace string) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -135,7 +149,8 @@ func (c Claim) renew(ctx context.Context, leases coordination.LeaseInterface) {
 		lease, err := leases.Get(attempt, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || err == nil && holder(lease) != c.Holder {
 			cancel()
-			c.Lost(fmt.Errorf("the Lease kube-system/%s was taken from this run, so another may be changing the cluster", name))
+			c.Lost(fmt.Errorf(
+				"the Lease %s/%s was taken from this run, so another may be changing the cluster", namespace, name))
 			return
 		} else if err == nil {
 			lease.Spec = c.spec()

@@ -8,8 +8,11 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
 )
 
 // These run on synctest's clock, so they take no time, and their durations are exact.
@@ -34,7 +37,8 @@ func TestALeaseIsHeldUntilItIsGivenBack(t *testing.T) {
 
 		ctx, cancel := context.WithTimeout(t.Context(), 2*duration)
 		defer cancel()
-		if _, err := claim(t, "impatient").Acquire(ctx, client); err == nil || !strings.Contains(err.Error(), "another idpbuilder (first)") {
+		_, err := claim(t, "impatient").Acquire(ctx, client)
+		if err == nil || !strings.Contains(err.Error(), "another idpbuilder (first)") {
 			t.Errorf("got %v", err)
 		}
 		acquire(t, claim(t, "second"), client)()
@@ -47,7 +51,10 @@ func TestALeaseIsHeldUntilItIsGivenBack(t *testing.T) {
 func TestAnAbandonedLease(t *testing.T) {
 	for dead, want := range map[string]time.Duration{"": duration, "another": duration, "killed": 0} {
 		synctest.Test(t, func(t *testing.T) {
-			left := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: name}, Spec: claim(t, "killed").spec()}
+			left := &coordinationv1.Lease{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: name},
+				Spec:       claim(t, "killed").spec(),
+			}
 			next, began := claim(t, "next"), time.Now()
 			next.Dead = dead
 			acquire(t, next, fake.NewClientset(left))()
@@ -67,8 +74,24 @@ func TestARunThatLosesItsLeaseIsToldAndLeavesIt(t *testing.T) {
 		defer acquire(t, second, client)()
 		<-lost
 		release()
-		if lease, err := client.CoordinationV1().Leases("kube-system").Get(t.Context(), name, metav1.GetOptions{}); err != nil || holder(lease) != "second" {
+		lease, err := client.CoordinationV1().Leases("kube-system").Get(t.Context(), name, metav1.GetOptions{})
+		if err != nil || holder(lease) != "second" {
 			t.Errorf("got %v, %v", lease, err)
+		}
+	})
+}
+
+func TestRunsTakeTurnsWhereKubeSystemIsClosed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, began := fake.NewClientset(), time.Now()
+		client.PrependReactor("create", "leases", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			refusal := apierrors.NewForbidden(action.GetResource().GroupResource(), name, nil)
+			return action.GetNamespace() == "kube-system", nil, refusal
+		})
+		time.AfterFunc(2*duration+time.Second, acquire(t, claim(t, "first"), client))
+		acquire(t, claim(t, "second"), client)()
+		if waited := time.Since(began); waited != 2*duration+time.Second {
+			t.Errorf("the second run began after %s", waited)
 		}
 	})
 }

@@ -15,9 +15,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 )
 
-const anotherCluster = "remove it, or use another cluster"
-
-// checker collects what stands in a plan's way.
+// checker collects what stands in a plan's way. After its first error it reads nothing more.
 type checker struct {
 	client   *kube.Client
 	problems problem.List
@@ -25,7 +23,9 @@ type checker struct {
 }
 
 // Clashes returns what a plan would take over, or cannot have, in a cluster with the given record.
-func Clashes(ctx context.Context, client *kube.Client, p *plan.Plan, reference []string, had record.Record) (problem.List, error) {
+func Clashes(
+	ctx context.Context, client *kube.Client, p *plan.Plan, reference []string, had record.Record,
+) (problem.List, error) {
 	c := &checker{client: client}
 	if had.Format == 0 {
 		c.firstInstall(ctx)
@@ -34,6 +34,11 @@ func Clashes(ctx context.Context, client *kube.Client, p *plan.Plan, reference [
 	c.software(ctx, p, reference, had)
 	c.zones(ctx, p)
 	return c.problems, c.err
+}
+
+// clash reports something of the cluster's own that is in the way.
+func (c *checker) clash(format string, args ...any) {
+	c.problems.Errorf(problem.Place{}, format+": remove it, or use another cluster", args...)
 }
 
 // find returns an object, or nil.
@@ -56,12 +61,12 @@ func (c *checker) firstInstall(ctx context.Context) {
 	c.err = err
 	for _, object := range crds {
 		if ref := kube.RefOf(object); c.find(ctx, ref) != nil {
-			c.problems.Errorf(problem.Place{}, "the cluster has an Argo CD that idpbuilder did not install (%s): %s", ref, anotherCluster)
+			c.clash("the cluster has an Argo CD that idpbuilder did not install (%s)", ref)
 			break
 		}
 	}
 	if own := c.find(ctx, kube.Ref{Kind: "Namespace", Name: record.Namespace}); own != nil && !record.Made(own) {
-		c.problems.Errorf(problem.Place{}, "the cluster has a namespace %s that idpbuilder did not make: %s", record.Namespace, anotherCluster)
+		c.clash("the cluster has a namespace %s that idpbuilder did not make", record.Namespace)
 	}
 	classes, err := c.client.NetworkingV1().IngressClasses().List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -70,7 +75,7 @@ func (c *checker) firstInstall(ctx context.Context) {
 	}
 	for _, class := range classes.Items {
 		if class.Name == "nginx" || class.Spec.Controller == "k8s.io/ingress-nginx" {
-			c.problems.Errorf(problem.Place{}, "the cluster has an ingress that idpbuilder did not install (IngressClass %s): %s", class.Name, anotherCluster)
+			c.clash("the cluster has an ingress that idpbuilder did not install (IngressClass %s)", class.Name)
 			return
 		}
 	}
@@ -80,8 +85,10 @@ func (c *checker) firstInstall(ctx context.Context) {
 		return
 	}
 	for _, ingress := range ingresses.Items {
-		if class := ingress.Spec.IngressClassName; class != nil && *class == "nginx" || ingress.Annotations["kubernetes.io/ingress.class"] == "nginx" {
-			c.problems.Errorf(problem.Place{}, "Ingress %s/%s has the class nginx, so the platform's ingress would take it over: %s", ingress.Namespace, ingress.Name, anotherCluster)
+		class := ingress.Spec.IngressClassName
+		if class != nil && *class == "nginx" || ingress.Annotations["kubernetes.io/ingress.class"] == "nginx" {
+			c.clash("Ingress %s/%s has the class nginx, so the platform's ingress would take it over",
+				ingress.Namespace, ingress.Name)
 			return
 		}
 	}
@@ -95,12 +102,13 @@ func (c *checker) objects(ctx context.Context, p *plan.Plan, had record.Record) 
 	}
 	next.Adopt(p, false)
 	for _, ref := range next.Objects() {
-		// What is in one of the core's namespaces goes with it.
-		if ours[ref] || slices.Contains(next.Core, kube.Ref{Kind: "Namespace", Name: ref.Namespace}) || ref.Kind == "IngressClass" && had.Format == 0 {
+		// What is in one of the core's namespaces goes with it, and firstInstall has looked at IngressClasses.
+		inCore := slices.Contains(next.Core, kube.Ref{Kind: "Namespace", Name: ref.Namespace})
+		if ours[ref] || inCore || ref.Kind == "IngressClass" && had.Format == 0 {
 			continue
 		}
 		if ours[ref] = true; c.find(ctx, ref) != nil {
-			c.problems.Errorf(problem.Place{}, "the cluster has %s, which idpbuilder did not make and will not take over: %s", ref, anotherCluster)
+			c.clash("the cluster has %s, which idpbuilder did not make and will not take over", ref)
 		}
 	}
 }
@@ -117,9 +125,11 @@ func (c *checker) zones(ctx context.Context, p *plan.Plan) {
 	for _, pkg := range p.Packages {
 		for _, zone := range pkg.Spec.DNS {
 			if !p.Platform.Guest.DNS || dns.config == nil {
-				c.problems.Errorf(zone.At, "%s needs the zone %s, and this cluster's CoreDNS cannot be extended: leave the package out", pkg.Name, zone.Zone)
+				c.problems.Errorf(zone.At,
+					"%s needs the zone %s, and this cluster's CoreDNS cannot be extended: leave the package out", pkg.Name, zone.Zone)
 			} else if serves(dns.config.Data["Corefile"], zone.Zone) {
-				c.problems.Errorf(zone.At, "%s needs the zone %s, which the cluster's own Corefile has: leave the package out", pkg.Name, zone.Zone)
+				c.problems.Errorf(zone.At,
+					"%s needs the zone %s, which the cluster's own Corefile has: leave the package out", pkg.Name, zone.Zone)
 			}
 		}
 	}

@@ -32,12 +32,14 @@ type clusterDNS struct {
 }
 
 func readCoreDNS(ctx context.Context, client kubernetes.Interface) (dns clusterDNS, err error) {
-	if dns.deployment, err = client.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, coreDNS, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	dns.deployment, err = client.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, coreDNS, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
 		dns.deployment = nil
 	} else if err != nil {
 		return dns, fmt.Errorf("reading Deployment kube-system/coredns: %w", err)
 	}
-	if dns.config, err = client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, coreDNS, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	dns.config, err = client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, coreDNS, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
 		dns.config = nil
 	} else if err != nil {
 		return dns, fmt.Errorf("reading ConfigMap kube-system/coredns: %w", err)
@@ -66,13 +68,29 @@ func (d clusterDNS) obstacle() string {
 	}
 	pod := d.deployment.Spec.Template.Spec
 	if !slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == coreDNS }) ||
-		!slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.ConfigMap != nil && v.ConfigMap.Name == coreDNS }) {
+		!slices.Contains(mountedConfigMaps(pod), coreDNS) {
 		return "its Deployment has no container called coredns that reads that ConfigMap"
 	}
 	if _, ok := withImports(d.config.Data["Corefile"]); !ok {
 		return "its Corefile has no server block for the root zone"
 	}
 	return ""
+}
+
+func mountedConfigMaps(pod corev1.PodSpec) (names []string) {
+	for _, volume := range pod.Volumes {
+		if volume.ConfigMap != nil {
+			names = append(names, volume.ConfigMap.Name)
+		}
+	}
+	return names
+}
+
+// managedBy reports whether a field manager has fields of an object.
+func managedBy(object metav1.Object, manager string) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == manager
+	})
 }
 
 // DNSFiles names the ConfigMaps in kube-system that CoreDNS is to read.
@@ -86,7 +104,11 @@ type DNSFiles struct {
 
 // ExtendDNS has CoreDNS read the files, beside its own configuration. It returns the Deployment as stored.
 func ExtendDNS(ctx context.Context, client *kube.Client, files DNSFiles) (*unstructured.Unstructured, error) {
-	if err := editCorefile(ctx, client, func(text string) string { text, _ = withImports(text); return text }); err != nil {
+	extend := func(text string) string {
+		text, _ = withImports(text) // Survey has made sure of a root block
+		return text
+	}
+	if err := editCorefile(ctx, client, extend); err != nil {
 		return nil, err
 	}
 	// Each is optional, so that the cluster's DNS never depends on the platform.
@@ -116,8 +138,7 @@ func RestoreDNS(ctx context.Context, client *kube.Client) (*unstructured.Unstruc
 	if err == nil && dns.config != nil {
 		err = editCorefile(ctx, client, withoutImports)
 	}
-	if err != nil || dns.deployment == nil ||
-		!slices.ContainsFunc(dns.deployment.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == dnsManager }) {
+	if err != nil || dns.deployment == nil || !managedBy(dns.deployment, dnsManager) {
 		return nil, err
 	}
 	return applyDeployment(ctx, client, fields{})

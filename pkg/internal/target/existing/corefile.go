@@ -34,7 +34,17 @@ func withoutImports(corefile string) string {
 
 // serves reports whether a Corefile names a zone on a line that opens a block.
 func serves(corefile, zone string) bool {
-	return regexp.MustCompile(`(?mi)^([^#\n]*[ \t,])?(dns://)?` + regexp.QuoteMeta(strings.TrimSuffix(zone, ".")) + `\.?(:53)?[ \t,][^#\n]*\{`).MatchString(corefile)
+	name := regexp.QuoteMeta(strings.TrimSuffix(zone, "."))
+	return regexp.MustCompile(`(?mi)^([^#\n]*[ \t,])?(dns://)?` + name + `\.?(:53)?[ \t,][^#\n]*\{`).MatchString(corefile)
+}
+
+// upstream returns the first address that questions are forwarded to, from the zone's server block on.
+func upstream(corefile, zone string) string {
+	block := `(?ms)^[ \t]*` + regexp.QuoteMeta(zone) + `(?::\d+)?[ \t]+\{.*?^[ \t]*forward[ \t]+\.[ \t]+(\S+)`
+	if match := regexp.MustCompile(block).FindStringSubmatch(corefile); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // clusterDomains returns the zones that a Corefile has Kubernetes answer.

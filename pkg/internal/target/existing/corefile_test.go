@@ -20,7 +20,8 @@ func TestImportsGoInTheRootBlockAndComeOutAgain(t *testing.T) {
 		corefile := newline.Replace(before + opening + after)
 
 		extended, ok := withImports(corefile)
-		if want := zonesImport + "\n" + newline.Replace(before+opening) + "    " + rulesImport + "\n" + newline.Replace(after); !ok || extended != want {
+		want := zonesImport + "\n" + newline.Replace(before+opening) + "    " + rulesImport + "\n" + newline.Replace(after)
+		if !ok || extended != want {
 			t.Fatalf("%q became %q", corefile, extended)
 		}
 		if again, _ := withImports(extended); again != extended {
@@ -40,8 +41,11 @@ func TestClusterDomains(t *testing.T) {
 }
 
 func TestServes(t *testing.T) {
-	const corefile = ".:53 {\n  forward . 192.0.2.1\n}\na.test:53 {\n}\nB.test., dns://c.test { # d.test {\n}\nwww.e.test:53 {\n}\n"
-	for zone, want := range map[string]bool{"a.test": true, "b.test": true, "c.test": true, "d.test": false, "e.test": false, "test": false} {
+	const corefile = ".:53 {\n  forward . 192.0.2.1\n}\na.test:53 {\n}\n" +
+		"B.test., dns://c.test { # d.test {\n}\nwww.e.test:53 {\n}\n"
+	for zone, want := range map[string]bool{
+		"a.test": true, "b.test": true, "c.test": true, "d.test": false, "e.test": false, "test": false,
+	} {
 		if serves(corefile, zone) != want {
 			t.Errorf("%s: want %v", zone, want)
 		}

@@ -23,19 +23,22 @@ type workload struct {
 }
 
 func listWorkloads(ctx context.Context, client kubernetes.Interface) (all []workload, err error) {
+	add := func(kind string, object metav1.ObjectMeta, pod corev1.PodSpec) {
+		all = append(all, workload{kube.Ref{Kind: kind, Namespace: object.Namespace, Name: object.Name}, pod.Containers})
+	}
 	deployments, err := client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing Deployments: %w", err)
 	}
 	for _, d := range deployments.Items {
-		all = append(all, workload{kube.Ref{Kind: "Deployment", Namespace: d.Namespace, Name: d.Name}, d.Spec.Template.Spec.Containers})
+		add("Deployment", d.ObjectMeta, d.Spec.Template.Spec)
 	}
 	sets, err := client.AppsV1().StatefulSets("").List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing StatefulSets: %w", err)
 	}
 	for _, s := range sets.Items {
-		all = append(all, workload{kube.Ref{Kind: "StatefulSet", Namespace: s.Namespace, Name: s.Name}, s.Spec.Template.Spec.Containers})
+		add("StatefulSet", s.ObjectMeta, s.Spec.Template.Spec)
 	}
 	return all, nil
 }
@@ -43,8 +46,13 @@ func listWorkloads(ctx context.Context, client kubernetes.Interface) (all []work
 // runs reports whether a workload is the controller of a built-in package, of which a cluster can have only one.
 // It goes by the image's name: an installation can have any other, and CRDs outlive it.
 func (w workload) runs(builtin string) bool {
-	image := map[string]string{"argo-workflows": "workflow-controller", "crossplane": "crossplane", "external-secrets": "external-secrets",
-		"metacontroller": "metacontroller", "metrics-server": "metrics-server"}[builtin]
+	image := map[string]string{
+		"argo-workflows":   "workflow-controller",
+		"crossplane":       "crossplane",
+		"external-secrets": "external-secrets",
+		"metacontroller":   "metacontroller",
+		"metrics-server":   "metrics-server",
+	}[builtin]
 	return image != "" && slices.ContainsFunc(w.containers, func(container corev1.Container) bool {
 		return regexp.MustCompile(`(^|[/-])` + image + `([:@][^/]*)?$`).MatchString(container.Image)
 	})
@@ -59,7 +67,8 @@ func (c *checker) software(ctx context.Context, p *plan.Plan, reference []string
 		shared = append(shared, core.NamespaceOf(component))
 	}
 	for _, pkg := range p.Packages {
-		if slices.ContainsFunc(had.Packages, func(old record.Package) bool { return old.ID == pkg.ID }) || had.Removing(pkg.Name) {
+		installed := slices.ContainsFunc(had.Packages, func(old record.Package) bool { return old.ID == pkg.ID })
+		if installed || had.Removing(pkg.Name) {
 			shared = append(shared, pkg.Destinations()...)
 		} else if pkg.Builtin {
 			added = append(added, pkg)
@@ -78,7 +87,9 @@ func (c *checker) software(ctx context.Context, p *plan.Plan, reference []string
 		if i := slices.IndexFunc(workloads, func(w workload) bool {
 			return w.runs(pkg.ID) || slices.Contains(namespaces, w.Namespace) && !slices.Contains(shared, w.Namespace)
 		}); i >= 0 {
-			c.problems.Errorf(problem.Place{}, "%s would clash with the cluster's own %s, which idpbuilder will not take over: %s", pkg.ID, workloads[i].Ref, advice)
+			c.problems.Errorf(problem.Place{},
+				"%s would clash with the cluster's own %s, which idpbuilder will not take over: %s",
+				pkg.ID, workloads[i].Ref, advice)
 		}
 	}
 }

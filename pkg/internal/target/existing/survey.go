@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // such a cluster's kubeconfig may name the oidc auth provider
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
@@ -38,7 +39,14 @@ func Survey(ctx context.Context, client kubernetes.Interface) (g settings.Guest,
 	}
 	obstacle := dns.obstacle()
 	if g.DNS = obstacle == ""; !g.DNS {
-		problems.Warnf(problem.Place{}, "CoreDNS cannot be extended, because %s: pods reach the platform's URLs only if your own DNS leads them to the ingress", obstacle)
+		problems.Warnf(problem.Place{}, "CoreDNS cannot be extended, because %s: "+
+			"pods reach the platform's URLs only if your own DNS leads them to the ingress", obstacle)
+	} else {
+		warnings, err := dns.warnings(ctx, client)
+		if err != nil {
+			return g, nil, err
+		}
+		problems.Add(warnings)
 	}
 
 	classes, err := client.StorageV1().StorageClasses().List(ctx, metav1.ListOptions{})
@@ -48,7 +56,8 @@ func Survey(ctx context.Context, client kubernetes.Interface) (g settings.Guest,
 	if !slices.ContainsFunc(classes.Items, func(class storagev1.StorageClass) bool {
 		return class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true"
 	}) {
-		problems.Warnf(problem.Place{}, "the cluster has no default StorageClass: mark one, or give PersistentVolumeClaim gitea-shared-storage a storageClassName with --patch")
+		problems.Warnf(problem.Place{}, "the cluster has no default StorageClass: "+
+			"mark one, or give PersistentVolumeClaim gitea-shared-storage a storageClassName with --patch")
 	}
 	return g, problems, nil
 }
@@ -80,10 +89,16 @@ func hasIngressNode(ctx context.Context, client kubernetes.Interface) (bool, err
 	return false, nil
 }
 
+// holdsWebPort passes over our own ingress, which an earlier run has put there.
 func holdsWebPort(pod corev1.Pod) bool {
-	return pod.Namespace != core.NamespaceOf(core.Ingress) && slices.ContainsFunc(pod.Spec.Containers, func(container corev1.Container) bool {
-		return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort == 80 || port.HostPort == 443 })
-	})
+	for _, container := range pod.Spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort == 80 || port.HostPort == 443 {
+				return pod.Namespace != core.NamespaceOf(core.Ingress)
+			}
+		}
+	}
+	return false
 }
 
 func serviceRange(ctx context.Context, client kubernetes.Interface) (string, error) {
@@ -101,8 +116,10 @@ func serviceRange(ctx context.Context, client kubernetes.Interface) (string, err
 	// Before Kubernetes 1.33, the API server names the range only when it refuses an address outside it.
 	trial := &corev1.Service{ObjectMeta: metav1.ObjectMeta{GenerateName: "trial-"},
 		Spec: corev1.ServiceSpec{ClusterIP: "192.0.2.1", Ports: []corev1.ServicePort{{Port: 80}}}}
-	_, err = client.CoreV1().Services(metav1.NamespaceDefault).Create(ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	if match := regexp.MustCompile(`range of valid IPs is ([0-9a-f.:]+/\d+)`).FindStringSubmatch(fmt.Sprint(err)); match != nil {
+	dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+	_, err = client.CoreV1().Services(metav1.NamespaceDefault).Create(ctx, trial, dryRun)
+	match := regexp.MustCompile(`range of valid IPs is ([0-9a-f.:]+/\d+)`).FindStringSubmatch(fmt.Sprint(err))
+	if match != nil {
 		return match[1], nil
 	}
 	return "", ctx.Err()

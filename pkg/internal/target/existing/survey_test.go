@@ -20,39 +20,71 @@ type world struct {
 	deployment *appsv1.Deployment
 	config     *corev1.ConfigMap
 	class      *storagev1.StorageClass
+	others     []runtime.Object
 }
 
-func kubeadm() world {
-	name := metav1.ObjectMeta{Namespace: "kube-system", Name: "coredns"}
-	w := world{&appsv1.Deployment{ObjectMeta: name}, &corev1.ConfigMap{ObjectMeta: name, Data: map[string]string{"Corefile": ".:53 {\n kubernetes cluster.local\n}\n"}},
-		&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "standard", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}}}}
-	w.deployment.Spec.Template.Spec = corev1.PodSpec{Containers: []corev1.Container{{Name: "coredns"}},
-		Volumes: []corev1.Volume{{VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "coredns"}}}}}}
+// dnsServer returns a ConfigMap with a Corefile, and a pod that reads it.
+func dnsServer(name, image, corefile string) (*corev1.ConfigMap, corev1.PodSpec) {
+	config := &corev1.ConfigMap{Data: map[string]string{"Corefile": corefile}}
+	config.Namespace, config.Name = "kube-system", name
+	volume := corev1.Volume{}
+	volume.ConfigMap = &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}
+	return config, corev1.PodSpec{
+		Containers: []corev1.Container{{Name: name, Image: image}},
+		Volumes:    []corev1.Volume{volume},
+	}
+}
+
+func kubeadm() *world {
+	w := &world{deployment: &appsv1.Deployment{}, class: &storagev1.StorageClass{}}
+	w.config, w.deployment.Spec.Template.Spec = dnsServer("coredns", "coredns", ".:53 {\n kubernetes cluster.local\n}\n")
+	w.deployment.ObjectMeta = w.config.ObjectMeta
+	w.class.Annotations = map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}
 	return w
 }
 
+// nodeLocalCache adds a NodeLocal DNSCache that sends the root zone to an upstream.
+func nodeLocalCache(upstream string) func(*world) {
+	return func(w *world) {
+		config, pod := dnsServer("node-local-dns", "registry.k8s.io/dns/k8s-dns-node-cache:1.26.4",
+			"cluster.local:53 {\n cache {\n }\n forward . __PILLAR__CLUSTER__DNS__ {\n }\n}\n"+
+				".:53 {\n cache 30\n forward . "+upstream+"\n}\n")
+		set := &appsv1.DaemonSet{ObjectMeta: config.ObjectMeta}
+		set.Spec.Template.Spec = pod
+		w.others = append(w.others, config, set)
+	}
+}
+
 func TestSurvey(t *testing.T) {
+	corefile := func(text string) func(*world) { return func(w *world) { w.config.Data["Corefile"] = text } }
+	addOn := func(w *world) { w.config.Labels = map[string]string{"addonmanager.kubernetes.io/mode": "Reconcile"} }
+	eks := func(w *world) { w.config.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "eks"}} }
 	for name, test := range map[string]struct {
-		change     func(world)
+		change     func(*world)
 		dns, fatal bool
 		problem    string
 	}{
-		"kubeadm":  {change: func(world) {}, dns: true},
-		"kube-dns": {change: func(w world) { w.deployment.Name = "kube-dns" }, problem: "no Deployment and ConfigMap called coredns"},
-		"managed":  {change: func(w world) { w.config.Labels = map[string]string{"addonmanager.kubernetes.io/mode": "Reconcile"} }, problem: "would undo"},
-		"no root":  {change: func(w world) { w.config.Data["Corefile"] = "cluster.local:53 {\n}\n" }, problem: "root zone"},
-		"no class": {change: func(w world) { w.class.Annotations = nil }, dns: true, problem: "no default StorageClass"},
-		"domain":   {change: func(w world) { w.config.Data["Corefile"] = ". {\n kubernetes corp.local\n}\n" }, dns: true, fatal: true, problem: "domain is corp.local"},
+		"kubeadm":  {change: func(*world) {}, dns: true},
+		"kube-dns": {change: func(w *world) { w.deployment.Name = "kube-dns" }, problem: "no Deployment and ConfigMap"},
+		"managed":  {change: addOn, problem: "would undo"},
+		"EKS":      {change: eks, dns: true, problem: "EKS manages"},
+		"bypassed": {change: nodeLocalCache("__PILLAR__UPSTREAM__SERVERS__"), dns: true, problem: "NodeLocal DNSCache"},
+		"cached":   {change: nodeLocalCache("__PILLAR__CLUSTER__DNS__"), dns: true},
+		"no root":  {change: corefile("cluster.local:53 {\n}\n"), problem: "root zone"},
+		"no class": {change: func(w *world) { w.class.Annotations = nil }, dns: true, problem: "no default StorageClass"},
+		"domain":   {change: corefile(". {\n kubernetes a.local\n}\n"), dns: true, fatal: true, problem: "is a.local"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := kubeadm()
 			test.change(w)
-			ranges := &networkingv1.ServiceCIDR{Spec: networkingv1.ServiceCIDRSpec{CIDRs: []string{"fd00::/108", "10.43.0.0/16"}}}
-			found, problems, err := Survey(t.Context(), fake.NewClientset(w.deployment, w.config, w.class, ranges))
+			ranges := &networkingv1.ServiceCIDR{}
+			ranges.Spec.CIDRs = []string{"fd00::/108", "10.43.0.0/16"}
+			client := fake.NewClientset(append(w.others, w.deployment, w.config, w.class, ranges)...)
+			found, problems, err := Survey(t.Context(), client)
 			if err != nil || found.DNS != test.dns || found.IngressNode || found.ServiceRange != "10.43.0.0/16,fd00::/108" {
 				t.Errorf("got %+v, %v", found, err)
 			}
-			if test.problem == "" && len(problems) > 0 || test.problem != "" && (len(problems) != 1 || !strings.Contains(problems[0].Message, test.problem)) ||
+			if len(problems) != min(1, len(test.problem)) || !strings.Contains(problems.Error(), test.problem) ||
 				(problems.Err() != nil) != test.fatal {
 				t.Errorf("got the problems %v", problems)
 			}
@@ -69,7 +101,8 @@ func TestTheServiceRangeOfAnOlderClusterComesFromADryRun(t *testing.T) {
 		if len(action.(clienttesting.CreateActionImpl).CreateOptions.DryRun) == 0 {
 			t.Error("the Service would be made")
 		}
-		return true, nil, errors.New("failed to allocate IP 192.0.2.1: the provided IP (192.0.2.1) is not in the valid range. The range of valid IPs is 172.20.0.0/16")
+		return true, nil, errors.New("failed to allocate IP 192.0.2.1: " +
+			"the provided IP (192.0.2.1) is not in the valid range. The range of valid IPs is 172.20.0.0/16")
 	})
 	if got, err := serviceRange(t.Context(), client); got != "172.20.0.0/16" || err != nil {
 		t.Errorf("got %q, %v", got, err)
@@ -78,9 +111,10 @@ func TestTheServiceRangeOfAnOlderClusterComesFromADryRun(t *testing.T) {
 
 func TestALabelledNodeIsUsedUnlessAnotherControllerHasItsPorts(t *testing.T) {
 	for namespace, want := range map[string]bool{"ingress-nginx": true, "traefik": false} {
-		client := fake.NewClientset(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "edge", Labels: map[string]string{"ingress-ready": "true"}}},
-			&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "controller"},
-				Spec: corev1.PodSpec{NodeName: "edge", Containers: []corev1.Container{{Ports: []corev1.ContainerPort{{HostPort: 443}}}}}})
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "edge", Labels: map[string]string{"ingress-ready": "true"}}}
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "controller"}}
+		pod.Spec.NodeName, pod.Spec.Containers = "edge", []corev1.Container{{Ports: []corev1.ContainerPort{{HostPort: 443}}}}
+		client := fake.NewClientset(node, pod)
 		if got, err := hasIngressNode(t.Context(), client); got != want || err != nil {
 			t.Errorf("with the port held in %s: got %v, %v", namespace, got, err)
 		}
