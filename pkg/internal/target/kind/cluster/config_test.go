@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -37,15 +38,19 @@ func TestConfigure(t *testing.T) {
   extraMounts:
   - {hostPath: {{ .RegistryCertsDir }}, containerPath: /etc/containerd/certs.d}
   - {hostPath: {{ .RegistryConfig }}, containerPath: /var/lib/kubelet/config.json}
-# {{ .Host }} {{ .IngressHost }} {{ .UsePathRouting }} {{ .StaticPassword }}`, "localdev-control-plane", "0.0.0.0:8443:443 127.0.0.1:22:30022"},
+# {{ .Host }} {{ .IngressHost }} {{ .UsePathRouting }} {{ .StaticPassword }}`,
+			"localdev-control-plane", "0.0.0.0:8443:443 127.0.0.1:22:30022"},
 		"a labelled worker": {header + `nodes: [{}, {role: worker}, {role: worker, labels: {ingress-ready: "true"}}]`,
 			"localdev-worker2", "127.0.0.1:8443:443 127.0.0.1:22:30022"},
-		"the port wins over the label": {header + `nodes: [{labels: {ingress-ready: "true"}}, {role: worker, extraPortMappings: [{hostPort: 8443, containerPort: 443}]}]`,
+		"the port wins over the label": {header + `nodes:
+- labels: {ingress-ready: "true"}
+- {role: worker, extraPortMappings: [{hostPort: 8443, containerPort: 443}]}`,
 			"localdev-worker", "127.0.0.1:8443:443 127.0.0.1:22:30022"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := settings.DefaultNode()
-			n.KindConfig, n.RegistryConfig, n.ExtraPorts = test.template, "/auth.json", []settings.PortMapping{{HostPort: 22, ContainerPort: 30022}}
+			n.KindConfig, n.RegistryConfig = test.template, "/auth.json"
+			n.ExtraPorts = []settings.PortMapping{{HostPort: 22, ContainerPort: 30022}}
 			c, err := Configure(settings.Default(), n)
 			if err != nil {
 				t.Fatal(err)
@@ -59,7 +64,7 @@ func TestConfigure(t *testing.T) {
 			}
 			for i, node := range c.cluster.Nodes {
 				mounts := node.ExtraMounts
-				if len(mounts) != 2 || mounts[0].HostPath != "/auth.json" || mounts[1].ContainerPath != ownerMount ||
+				if len(mounts) != 1 || mounts[0].HostPath != "/auth.json" ||
 					node.Image != "kindest/node:"+n.KubeVersion || (node.Labels[ingressLabel] == "true") != (i == c.ingress) {
 					t.Errorf("node %d: %+v", i, node)
 				}
@@ -75,15 +80,76 @@ func TestTheAPIServerStaysOnLoopback(t *testing.T) {
 	}
 }
 
-func TestConfigPathIsNotAddedBesideMirrors(t *testing.T) {
+func TestConfigPathSuitsTheUsersPatches(t *testing.T) {
+	const registry = `[plugins."io.containerd.grpc.v1.cri".registry`
+	const mirror = registry + `.mirrors."a.test"]` + "\nendpoint = ['https://b.test']\n"
+	for patch, want := range map[string][]string{
+		"# no registry.mirrors here":                                   {configPathPatch(certsDir)},
+		registry + ".configs.a.auth]\nusername = 'a'":                  {configPathPatch(certsDir)},
+		registry + "]\nconfig_path = '/mine'":                          {},
+		registry + ".configs.a.tls]\ninsecure_skip_verify = true":      {},
+		registry + "]\nmirrors = {a = {endpoint = ['http://b.test']}}": {configPathPatch("")},
+		mirror: {configPathPatch("")},
+	} {
+		n := settings.DefaultNode()
+		n.KindConfig = header + fmt.Sprintf("containerdConfigPatches: [%q]", patch)
+		c, err := Configure(settings.Default(), n)
+		if err != nil {
+			t.Fatal(err)
+		}
+		added, warned := c.cluster.ContainerdConfigPatches[2:], len(c.Warnings()) > 0
+		if !slices.Equal(added, want) || warned != slices.Contains(want, configPathPatch("")) {
+			t.Errorf("%s: added %q, with the warnings %v", patch, added, c.Warnings())
+		}
+	}
 	n := settings.DefaultNode()
-	n.KindConfig = header + `containerdConfigPatches: ['[plugins."io.containerd.grpc.v1.cri".registry.mirrors."a"]']`
-	if c, err := Configure(settings.Default(), n); err != nil || slices.Contains(c.cluster.ContainerdConfigPatches, certsDirPatch) {
-		t.Errorf("got %+v, %v", c, err)
+	n.KindConfig = header + fmt.Sprintf("containerdConfigPatches: [%q, %q]", mirror, configPathPatch("/mine"))
+	_, err := Configure(settings.Default(), n)
+	wantError(t, err, "refuses registry.mirrors together with config_path")
+}
+
+func TestTheOwnerMarkIsAPathThatTheEngineCanMount(t *testing.T) {
+	home := t.TempDir()
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+		t.Setenv(name, home)
+	}
+	for _, machine := range [][2]string{{"linux", "podman"}, {"darwin", "podman"}, {"windows", "docker"}} {
+		if mount, err := ownerMark(machine[0], machine[1]); mount.HostPath != "/lib/modules" || err != nil {
+			t.Errorf("%s: got %+v, %v", machine, mount, err)
+		}
+	}
+	mount, err := ownerMark("windows", "podman")
+	if _, missing := os.Stat(mount.HostPath); err != nil || missing != nil || !strings.HasPrefix(mount.HostPath, home) {
+		t.Errorf("got %+v, %v, %v", mount, err, missing)
+	}
+}
+
+func TestLoginsThatTheKubeletCannotUse(t *testing.T) {
+	for content, want := range map[string]string{
+		`{"auths": {}}`: "",
+		`{"auths": {"a": {"auth": "YTpi"}}, "credsStore": "desktop"}`:   "",
+		`{"auths": {"b": {}, "a": {}}, "credsStore": "desktop"}`:        "error .* for a, b are left",
+		`{"credsStore": "desktop"}`:                                     "error .* for all registries",
+		`{"auths": {"a": {"auth": "YTpi"}}, "credHelpers": {"b": "c"}}`: "warning .* for b are left",
+		`auths`: "warning .* invalid character",
+	} {
+		file := filepath.Join(t.TempDir(), "config.json")
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for _, found := range checkLogins(file) {
+			got += fmt.Sprint(found.Severity, " ", found.Message)
+		}
+		if (got == "") != (want == "") || !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s: got %q, want %q", content, got, want)
+		}
 	}
 }
 
 func TestConfigureRefuses(t *testing.T) {
+	node := func(field, items string) string { return header + "nodes: [{" + field + ": [" + items + "]}]" }
+	const port = "{hostPort: 1, containerPort: 1}"
 	for template, want := range map[string]string{
 		"kind: Pod":                          "kind: Cluster",
 		header + "node: []":                  `--kind-config:3: unknown field "node" (did you mean "nodes"?)`,
@@ -92,9 +158,11 @@ func TestConfigureRefuses(t *testing.T) {
 		header + "name: {{ .Prot }}":         "--kind-config:3: in this Go template",
 		header + "nodes: [{role: worker}]":   "no node has the role control-plane",
 		header + "networking: {ipFamily: x}": "ipFamily",
-		header + "nodes: [{extraPortMappings: [{hostPort: 70000, containerPort: 1}]}]":                              "a port is a number",
-		header + "nodes: [{extraPortMappings: [{hostPort: 1, containerPort: 1}, {hostPort: 1, containerPort: 2}]}]": "host port 1 is published twice",
-		header + "nodes: [{extraMounts: [{hostPath: /a, containerPath: /etc/containerd/certs.d, readOnly: true}]}]": "is read-only",
+
+		node("extraPortMappings", "{hostPort: 70000, containerPort: 1}"): "a port is a number",
+		node("extraPortMappings", port+", "+port):                        "host port 1 is published twice",
+
+		node("extraMounts", "{hostPath: /a, containerPath: "+certsDir+", readOnly: true}"): "is read-only",
 	} {
 		n := settings.DefaultNode()
 		n.KindConfig = template
@@ -104,8 +172,6 @@ func TestConfigureRefuses(t *testing.T) {
 			t.Errorf("%q: not a problem.List", template)
 		}
 	}
-	_, err := Configure(settings.Platform{Name: "-Bad"}, settings.Node{KubeVersion: "1 2", ListenAddress: "here"})
-	wantError(t, err, "3 problems")
 }
 
 func TestReadKindConfig(t *testing.T) {
@@ -131,7 +197,8 @@ func TestReadKindConfig(t *testing.T) {
 	wantError(t, err, "/missing: the server answered 404")
 
 	t.Setenv("DIR", dir)
-	if path, err := FindRegistryConfig([]string{"$DIR/missing", "$DIR", "$DIR/good", "$DIR/empty"}); path != filepath.Join(dir, "good") || err != nil {
+	path, err := FindRegistryConfig([]string{"$DIR/missing", "$DIR", "$DIR/good", "$DIR/empty"})
+	if path != filepath.Join(dir, "good") || err != nil {
 		t.Errorf("got %q, %v", path, err)
 	}
 	_, err = FindRegistryConfig([]string{"$DIR/missing"})
@@ -150,7 +217,9 @@ func TestRegistries(t *testing.T) {
 }
 
 func TestExcerptKeepsTheCauseAndDropsTheTrace(t *testing.T) {
-	output := "I0101 00:00:00 trace\n\nerror: the kubelet is not healthy\nk8s.io/kubernetes/cmd/kubeadm/app.Run\n\tk8s.io/kubernetes/cmd/kubeadm/app/kubeadm.go:48\nruntime.goexit\n\truntime/asm_amd64.s:1700\n"
+	output := "I0101 00:00:00 trace\n\nerror: the kubelet is not healthy\n" +
+		"k8s.io/kubernetes/cmd/kubeadm/app.Run\n\tk8s.io/kubernetes/cmd/kubeadm/app/kubeadm.go:48\n" +
+		"runtime.goexit\n\truntime/asm_amd64.s:1700\n"
 	if got := excerpt(output); got != "\n  error: the kubelet is not healthy" {
 		t.Errorf("got %q", got)
 	}
@@ -163,7 +232,9 @@ func TestWorkers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if nodes := c.cluster.Nodes; len(nodes) != 3 || nodes[2].Role != "worker" || nodes[2].Image != "mine" || c.mark.IngressNode != "localdev-control-plane" {
+	nodes := c.cluster.Nodes
+	if len(nodes) != 3 || nodes[2].Role != "worker" || nodes[2].Image != "mine" ||
+		c.mark.IngressNode != "localdev-control-plane" {
 		t.Errorf("got %+v", nodes)
 	}
 	n.Workers, n.KindConfig = 1, header+"nodes: [{}, {role: worker}, {role: worker}]"

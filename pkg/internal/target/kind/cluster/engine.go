@@ -60,9 +60,11 @@ func Connect(ctx context.Context, debug func(string)) (*Engine, error) {
 	case limited.Err() != nil:
 		return nil, fmt.Errorf("%s did not answer within %s: restart it and try again", program, connectTimeout)
 	case err != nil && strings.Contains(strings.ToLower(err.Error()), "permission denied"):
-		return nil, fmt.Errorf("you are not permitted to use %s: join the group that owns its socket and log in again, or run it rootless\n\n%w", program, err)
+		return nil, fmt.Errorf("you are not permitted to use %s: "+
+			"join the group that owns its socket and log in again, or run it rootless\n\n%w", program, err)
 	case err != nil:
-		return nil, fmt.Errorf("%s is installed but not running: start it and try again, or choose another engine with %s\n\n%w", program, providerVariable, err)
+		return nil, fmt.Errorf("%s is installed but not running: start it and try again, "+
+			"or choose another engine with %s\n\n%w", program, providerVariable, err)
 	}
 	e.cgroupV1 = version == "1"
 	return e, nil
@@ -76,7 +78,8 @@ func findProgram(ctx context.Context) (string, error) {
 				providerVariable, chosen, problem.Suggest(chosen, known), strings.Join(known, ", "))
 		}
 		if _, err := exec.LookPath(chosen); err != nil {
-			return "", fmt.Errorf("%s names %s, which is not installed: put it on PATH, or unset the variable", providerVariable, chosen)
+			return "", fmt.Errorf(
+				"%s names %s, which is not installed: put it on PATH, or unset the variable", providerVariable, chosen)
 		}
 		return chosen, nil
 	}

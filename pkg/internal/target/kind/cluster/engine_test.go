@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -20,7 +21,8 @@ import (
 func fakeDocker(t *testing.T, arms string) {
 	t.Helper()
 	dir := t.TempDir()
-	script := "#!/bin/sh\nPATH=/usr/bin:/bin\ncase $1 in\n" + arms + "\n-v) echo Docker version 1;;\ninfo) echo 1;;\nesac\n"
+	script := "#!/bin/sh\nPATH=/usr/bin:/bin\ncase $1 in\n" + arms +
+		"\n-v) echo Docker version 1;;\ninfo) echo 1;;\nesac\n"
 	if err := os.WriteFile(filepath.Join(dir, "docker"), []byte(script), 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -41,8 +43,8 @@ func connect(t *testing.T, arms string) *Engine {
 // oneNode answers ps and inspect with the node of cluster c.
 func oneNode(status, mount string, port int) string {
 	return fmt.Sprintf(`ps) echo id;;
-container) echo '[{"Name":"/c-control-plane","State":{"Status":%q},"Config":{"Labels":{%q:"c"}},"Mounts":[{"Destination":%q}],
-"HostConfig":{"PortBindings":{"443/tcp":[{"HostPort":"%d"}]}}}]';;
+container) echo '[{"Name":"/c-control-plane","State":{"Status":%q},"Config":{"Labels":{%q:"c"}},
+"Mounts":[{"Destination":%q}],"HostConfig":{"PortBindings":{"443/tcp":[{"HostPort":"%d"}]}}}]';;
 `, status, clusterLabel, mount, port)
 }
 
@@ -90,6 +92,17 @@ func TestAnUnreadableMarkIsNotHalfBuilt(t *testing.T) {
 	wantError(t, err, "busy")
 }
 
+func TestAStoppedNodeThatCannotBeReadIsStopped(t *testing.T) {
+	const refusal = "cp) echo cannot use cp with stopped containers in rootless mode >&2; exit 1;;"
+	e := connect(t, oneNode("exited", ownerMount, 1)+refusal)
+	if got, err := e.Inspect(t.Context(), "c"); got != Stopped || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+	if _, _, err := e.Settings(t.Context(), "c"); !errors.Is(err, ErrStartToRead) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestPreflight(t *testing.T) {
 	listener, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -103,13 +116,14 @@ func TestPreflight(t *testing.T) {
 		replacing           bool
 		want                string
 	}{
-		{"", "c", "v1.34.3", true, fmt.Sprintf("port %d on 127.0.0.1 is in use: free it, or choose another with --port", port)},
+		{"", "c", "v1.34.3", true, fmt.Sprint(port, " on 127.0.0.1 is in use: free it, or choose another with --port")},
 		{held, "other", "v1.34.3", true, "in use by cluster c"},
 		{held, "c", "v1.34.3", false, "in use by cluster c"},
 		{held, "c", "v1.34.3", true, ""},
 		{held, "c", "v1.35.0", true, "need cgroup v2"},
 	} {
-		c, err := Configure(settings.Platform{Name: test.name, Protocol: "https", Port: port}, settings.Node{KubeVersion: test.version, ListenAddress: "127.0.0.1"})
+		c, err := Configure(settings.Platform{Name: test.name, Protocol: "https", Port: port},
+			settings.Node{KubeVersion: test.version, ListenAddress: "127.0.0.1"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -124,7 +138,10 @@ func TestPreflight(t *testing.T) {
 func TestDeleteOutlivesAStaleLock(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "config")
 	t.Setenv("KUBECONFIG", path)
-	for name, content := range map[string]string{path: "current-context: kind-c\ncontexts: [{name: kind-c}, {name: work}]\n", path + ".lock": ""} {
+	for name, content := range map[string]string{
+		path:           "current-context: kind-c\ncontexts: [{name: kind-c}, {name: work}]\n",
+		path + ".lock": "",
+	} {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}

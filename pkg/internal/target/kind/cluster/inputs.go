@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -72,21 +71,4 @@ func get(ctx context.Context, address string) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("the server answered %s", response.Status)
 	}
 	return response.Body, nil
-}
-
-// FindRegistryConfig returns the absolute path of the first file that exists, with environment variables expanded.
-func FindRegistryConfig(paths []string) (string, error) {
-	for _, path := range paths {
-		path = os.Expand(path, func(name string) string {
-			if name == "HOME" { // Windows does not set it.
-				home, _ := os.UserHomeDir()
-				return home
-			}
-			return os.Getenv(name)
-		})
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return filepath.Abs(path)
-		}
-	}
-	return "", problem.New("--registry-config: found no file at %s: log in to your registry first, or give the file with --registry-config=PATH", strings.Join(paths, " or "))
 }

@@ -5,23 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
-const (
-	clusterLabel = "io.x-k8s.kind.cluster"
-	// ownerMount marks a node as ours. kind cannot label a container, and a mount is there from its creation.
-	ownerMount = "/idpbuilder-owned"
-	// The finished mark is written last, in the first control-plane node.
-	finishedDir  = "/kind"
-	finishedFile = "idpbuilder.json"
-)
+const clusterLabel = "io.x-k8s.kind.cluster"
 
 // State says what stands under a cluster's name.
 type State int
@@ -40,14 +30,6 @@ const (
 
 func (s State) String() string {
 	return [...]string{"absent", "foreign", "half-built", "stopped", "running"}[s]
-}
-
-// finished is the content of the finished mark.
-type finished struct {
-	Platform settings.Platform `json:"platform"`
-	Node     settings.Node     `json:"node"`
-	// IngressNode names the container that holds the ingress's ports.
-	IngressNode string `json:"ingressNode"`
 }
 
 // container is the part of an engine's inspect output that Docker, Podman and nerdctl share.
@@ -119,7 +101,10 @@ func (e *Engine) Inspect(ctx context.Context, name string) (State, error) {
 	return state, err
 }
 
-func (e *Engine) inspect(ctx context.Context, name string) (state State, nodes []container, mark *finished, err error) {
+// inspect gives no mark for a cluster that is not finished, or whose mark cannot be read until it runs.
+func (e *Engine) inspect(
+	ctx context.Context, name string,
+) (state State, nodes []container, mark *finished, err error) {
 	state, err = retry(ctx, func() (State, error) {
 		if nodes, err = e.containers(ctx, name); err != nil || len(nodes) == 0 {
 			return Absent, err
@@ -127,7 +112,9 @@ func (e *Engine) inspect(ctx context.Context, name string) (state State, nodes [
 		if !slices.ContainsFunc(nodes, container.ours) {
 			return Foreign, nil
 		}
-		if mark, err = e.readMark(ctx, name, nodes); err != nil || mark == nil {
+		if mark, err = e.readMark(ctx, name, nodes); errors.Is(err, ErrStartToRead) {
+			return Stopped, nil // It may be half-built, but that verdict would have it deleted.
+		} else if err != nil || mark == nil {
 			return HalfBuilt, err
 		}
 		if slices.ContainsFunc(nodes, func(c container) bool { return c.State.Status != "running" }) {
@@ -141,55 +128,13 @@ func (e *Engine) inspect(ctx context.Context, name string) (state State, nodes [
 	return state, nodes, mark, nil
 }
 
-// readMark returns the finished mark, or nil when it is certain that there is none.
-func (e *Engine) readMark(ctx context.Context, name string, nodes []container) (*finished, error) {
-	at := slices.IndexFunc(nodes, func(c container) bool { return c.Name == controlPlane(name) })
-	if at < 0 {
-		return nil, nil
-	}
-	var content string
-	var err error
-	switch node := nodes[at]; node.State.Status {
-	case "removing", "dead":
-		return nil, nil
-	case "running":
-		content, err = e.run(ctx, "exec", node.Name, "sh", "-c", `[ ! -e "$0" ] || cat "$0"`, finishedDir+"/"+finishedFile)
-	default:
-		content, err = e.copyMark(ctx, node.Name)
-	}
-	if err != nil || content == "" {
-		return nil, err
-	}
-	mark := &finished{}
-	if err := json.Unmarshal([]byte(content), mark); err != nil {
-		return nil, fmt.Errorf("reading %s/%s in its node: %w", finishedDir, finishedFile, err)
-	}
-	return mark, nil
-}
-
-// copyMark reads the mark of a node that is not running. It copies the directory,
-// which every node has, so that a missing file is not confused with a failed copy.
-func (e *Engine) copyMark(ctx context.Context, node string) (string, error) {
-	dir, err := os.MkdirTemp("", "idpbuilder-")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	if _, err := e.run(ctx, "cp", node+":"+finishedDir, filepath.Join(dir, "copy")); err != nil {
-		return "", err
-	}
-	content, err := os.ReadFile(filepath.Join(dir, "copy", finishedFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return string(content), err
-}
-
 // finishedCluster returns the nodes and the mark of a cluster of ours that was made to the end.
 func (e *Engine) finishedCluster(ctx context.Context, name string) ([]container, *finished, error) {
 	state, nodes, mark, err := e.inspect(ctx, name)
 	if err == nil && state != Running && state != Stopped {
 		err = fmt.Errorf("cluster %s is %s: make it with create", name, state)
+	} else if err == nil && mark == nil {
+		err = fmt.Errorf("%w: start %s first", ErrStartToRead, controlPlane(name))
 	}
 	return nodes, mark, err
 }

@@ -40,7 +40,9 @@ func (e *Engine) ExportKubeconfig(ctx context.Context, name string) error {
 		if err := releaseKubeconfig(ctx); err != nil {
 			return struct{}{}, err
 		}
-		return struct{}{}, e.withKind(ctx, nil, func(provider *kind.Provider) error { return provider.ExportKubeConfig(name, "", false) })
+		return struct{}{}, e.withKind(ctx, nil, func(provider *kind.Provider) error {
+			return provider.ExportKubeConfig(name, "", false)
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("writing context kind-%s to your kubeconfig (KUBECONFIG chooses another file): %w", name, err)

@@ -2,11 +2,11 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,21 +43,18 @@ func (e *Engine) Create(ctx context.Context, c *Config, status func(string)) err
 	if err != nil {
 		return fmt.Errorf("creating cluster %s: %w%s", name, err, advice(err))
 	}
-	mark, err := json.Marshal(c.mark)
-	if err != nil {
-		return err
-	}
-	// A kill may cut the input short, which the test of its length sees.
-	_, err = e.runWithInput(ctx, mark, "exec", "-i", controlPlane(name), "sh", "-ec",
-		`cat >"$0.new"; [ "$(wc -c <"$0.new")" -eq "$1" ]; mv "$0.new" "$0"`, finishedDir+"/"+finishedFile, strconv.Itoa(len(mark)))
-	if err != nil {
-		return fmt.Errorf("marking cluster %s as finished: %w", name, err)
-	}
-	return nil
+	return e.writeMark(ctx, c.mark)
 }
 
 func (e *Engine) create(ctx context.Context, c *Config, ssh bool, status func(string)) error {
 	config := c.cluster.DeepCopy()
+	owned, err := ownerMark(runtime.GOOS, e.program)
+	if err != nil {
+		return err
+	}
+	for i := range config.Nodes {
+		config.Nodes[i].ExtraMounts = append(config.Nodes[i].ExtraMounts, owned)
+	}
 	if ssh {
 		node := &config.Nodes[c.ingress]
 		node.ExtraPortMappings = append(node.ExtraPortMappings, c.sshMapping())
@@ -69,13 +66,15 @@ func (e *Engine) create(ctx context.Context, c *Config, ssh bool, status func(st
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	return e.withKind(ctx, status, func(provider *kind.Provider) error {
-		return provider.Create(config.Name, kind.CreateWithV1Alpha4Config(config), kind.CreateWithKubeconfigPath(filepath.Join(dir, "kubeconfig")))
+		return provider.Create(config.Name,
+			kind.CreateWithV1Alpha4Config(config), kind.CreateWithKubeconfigPath(filepath.Join(dir, "kubeconfig")))
 	})
 }
 
 func (c *Config) sshMapping() v1alpha4.PortMapping { return c.mapping(sshPort, sshPort) }
 
-// canPublishSSH reports whether Gitea's SSH port is free. A stopped cluster keeps its claim, or it could not start again.
+// canPublishSSH reports whether Gitea's SSH port is free.
+// A stopped cluster keeps its claim, or it could not start again.
 func (e *Engine) canPublishSSH(ctx context.Context, c *Config) (bool, error) {
 	if slices.ContainsFunc(c.ports(), func(m v1alpha4.PortMapping) bool { return m.HostPort == sshPort }) {
 		return false, nil
@@ -146,7 +145,8 @@ func (e *Engine) AwaitAPI(ctx context.Context, name string) (*rest.Config, error
 		if err := pause(ctx); errors.Is(err, context.Canceled) {
 			return nil, err
 		} else if err != nil {
-			return nil, fmt.Errorf("the API server of cluster %s is not ready; make the cluster anew with --recreate: %w", name, cause)
+			return nil, fmt.Errorf("the API server of cluster %s is not ready; make the cluster anew with --recreate: %w",
+				name, cause)
 		}
 	}
 }
@@ -164,7 +164,8 @@ func apiReady(ctx context.Context, config rest.Config) error {
 	return client.RESTClient().Get().AbsPath("/api/v1/namespaces/kube-system").Do(ctx).Error()
 }
 
-// Delete removes the named cluster, whoever made it, and its entry in the kubeconfig. One that is absent is no error.
+// Delete removes the named cluster, whoever made it, and its entry in the kubeconfig.
+// One that is absent is no error.
 func (e *Engine) Delete(ctx context.Context, name string) error {
 	if name == "" {
 		return errors.New("deleting a cluster: no name was given") // kind would take its own default.
@@ -172,16 +173,17 @@ func (e *Engine) Delete(ctx context.Context, name string) error {
 	if err := releaseKubeconfig(ctx); err != nil {
 		return err
 	}
-	err := e.withKind(ctx, nil, func(provider *kind.Provider) error { return provider.Delete(name, "") })
-	if err == nil {
+	remove := func(provider *kind.Provider) error { return provider.Delete(name, "") }
+	if e.withKind(ctx, nil, remove) == nil {
 		return nil
 	}
 	// Either the kubeconfig is at fault, or a killed run's orphan was at work on a node.
 	if err := e.removeNodes(ctx, name); err != nil {
 		return fmt.Errorf("deleting cluster %s: %w", name, err)
 	}
-	if err := e.withKind(ctx, nil, func(provider *kind.Provider) error { return provider.Delete(name, "") }); err != nil {
-		return fmt.Errorf("cluster %s is deleted, but its context kind-%s could not be taken out of your kubeconfig: %w", name, name, err)
+	if err := e.withKind(ctx, nil, remove); err != nil {
+		return fmt.Errorf(
+			"cluster %s is deleted, but its context kind-%s could not be taken out of your kubeconfig: %w", name, name, err)
 	}
 	return nil
 }

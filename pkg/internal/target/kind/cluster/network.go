@@ -22,7 +22,8 @@ const (
 )
 
 // networkScript reads a tar of networkFiles, and takes a root directory, networkDir, certsDir and mirrorTag.
-// containerd reads a registry's settings for each pull, but its environment and authorities only at its start. Pods outlive its restart.
+// containerd reads a registry's settings for each pull, but its environment and authorities only at its start.
+// Pods outlive its restart.
 const networkScript = `
 root=$1 dir=$1$2 certs=$1$3 tag=$4
 new=$dir.new
@@ -79,7 +80,9 @@ func (e *Engine) ConfigureNetwork(ctx context.Context, name string, n settings.N
 			continue
 		}
 		group.Go(func() error {
-			if _, err := e.runWithInput(ctx, files, "exec", "-i", node.Name, "sh", "-ec", networkScript, "sh", "", networkDir, certsDir, mirrorTag); err != nil {
+			_, err := e.runWithInput(ctx, files, "exec", "-i", node.Name,
+				"sh", "-ec", networkScript, "sh", "", networkDir, certsDir, mirrorTag)
+			if err != nil {
 				return fmt.Errorf("setting up the proxy, authorities and mirrors in node %s: %w", node.Name, err)
 			}
 			return nil
@@ -88,13 +91,17 @@ func (e *Engine) ConfigureNetwork(ctx context.Context, name string, n settings.N
 	return group.Wait()
 }
 
-// neighbours returns the containers' names and subnets, which kind too keeps from the proxy. A local registry may be there.
+// neighbours returns the containers' names and subnets, which kind too keeps from the proxy.
+// A local registry may be there.
 func neighbours(nodes []container) []string {
 	var direct []string
 	for _, node := range nodes {
 		direct = append(direct, node.Name)
 		for _, network := range node.NetworkSettings.Networks {
-			for address, bits := range map[string]int{network.IPAddress: network.IPPrefixLen, network.GlobalIPv6Address: network.GlobalIPv6PrefixLen} {
+			for address, bits := range map[string]int{
+				network.IPAddress:         network.IPPrefixLen,
+				network.GlobalIPv6Address: network.GlobalIPv6PrefixLen,
+			} {
 				if ip, err := netip.ParseAddr(address); err == nil && bits > 0 {
 					direct = append(direct, netip.PrefixFrom(ip, bits).Masked().String())
 				}
@@ -121,7 +128,9 @@ func networkFiles(n settings.Network) map[string]string {
 	}
 	for registry, mirror := range n.Mirrors {
 		// With no server named, containerd falls back to the registry itself.
-		files["mirrors/"+registry] = fmt.Sprintf("%s\n[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = true\n", mirrorTag, mirror.Server+"/v2"+mirror.Prefix)
+		files["mirrors/"+registry] = fmt.Sprintf(
+			"%s\n[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = true\n",
+			mirrorTag, mirror.Server+"/v2"+mirror.Prefix)
 	}
 	return files
 }

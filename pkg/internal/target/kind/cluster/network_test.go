@@ -18,10 +18,11 @@ func TestNetworkScript(t *testing.T) {
 	root := t.TempDir()
 	for name, content := range map[string]string{
 		"bin/systemctl": "#!/bin/sh\necho $1 >>" + root + "/calls\n", "bin/update-ca-certificates": "#!/bin/sh\n",
-		"etc/containerd/config.toml": certsDirPatch, certsDir + "/own.test/hosts.toml": "mine",
+		"etc/containerd/config.toml": configPathPatch(certsDir), certsDir + "/own.test/hosts.toml": "mine",
 	} {
 		name = filepath.Join(root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o700)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(content), 0o700))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -38,26 +39,32 @@ func TestNetworkScript(t *testing.T) {
 			t.Fatalf("%v: %s", err, out)
 		}
 		for name, want := range files {
-			if got, _ := os.ReadFile(filepath.Join(root, name)); !strings.Contains(string(got), want) || want == "" && len(got) > 0 {
+			got, _ := os.ReadFile(filepath.Join(root, name))
+			if !strings.Contains(string(got), want) || want == "" && len(got) > 0 {
 				t.Errorf("%s: got %q, want %q", name, got, want)
 			}
 		}
 	}
-	const end, second, hosts = "-----END CERTIFICATE-----\n", "usr/local/share/ca-certificates/idpbuilder/idpbuilder-1.crt", certsDir + "/quay.io/hosts.toml"
+	const end, hosts = "-----END CERTIFICATE-----\n", certsDir + "/quay.io/hosts.toml"
+	const second = "usr/local/share/ca-certificates/idpbuilder/idpbuilder-1.crt"
 	mirror := settings.Mirror{Server: "https://m.test", Prefix: "/quay"}
-	apply(settings.Network{Mirrors: map[string]settings.Mirror{"quay.io": mirror}}, "", map[string]string{hosts: `[host."https://m.test/v2/quay"]`, "calls": ""})
+	apply(settings.Network{Mirrors: map[string]settings.Mirror{"quay.io": mirror}}, "",
+		map[string]string{hosts: `[host."https://m.test/v2/quay"]`, "calls": ""})
 	apply(settings.Network{ExtraCA: "a\n" + end + "b\n" + end, Proxy: &settings.Proxy{HTTPS: "http://p"}}, "",
 		map[string]string{hosts: "", second: "b\n" + end, "kind/proxy": "https_proxy='http://p'\n", "calls": "restart"})
 	apply(settings.Network{Proxy: &settings.Proxy{}}, "", map[string]string{second: "", "kind/proxy": "https_proxy=''\n"})
-	apply(settings.Network{Mirrors: map[string]settings.Mirror{"own.test": mirror}}, "has its own settings for own.test", map[string]string{certsDir + "/own.test/hosts.toml": "mine"})
+	apply(settings.Network{Mirrors: map[string]settings.Mirror{"own.test": mirror}}, "has its own settings for own.test",
+		map[string]string{certsDir + "/own.test/hosts.toml": "mine"})
 }
 
 func TestNodesReachTheirNeighboursDirectly(t *testing.T) {
 	input := filepath.Join(t.TempDir(), "input")
 	e := connect(t, `ps) echo id;;
-container) echo '[{"Name":"/c-control-plane","Mounts":[{"Destination":"`+ownerMount+`"}],"NetworkSettings":{"Networks":{"kind":{"IPAddress":"172.18.0.2","IPPrefixLen":16}}}}]';;
+container) echo '[{"Name":"/c-control-plane","Mounts":[{"Destination":"`+ownerMount+`"}],
+"NetworkSettings":{"Networks":{"kind":{"IPAddress":"172.18.0.2","IPPrefixLen":16}}}}]';;
 exec) cat >`+input+`;;`)
-	if err := e.ConfigureNetwork(t.Context(), "c", settings.Network{Proxy: &settings.Proxy{HTTPS: "http://p", Cluster: []string{".svc"}}}); err != nil {
+	proxy := &settings.Proxy{HTTPS: "http://p", Cluster: []string{".svc"}}
+	if err := e.ConfigureNetwork(t.Context(), "c", settings.Network{Proxy: proxy}); err != nil {
 		t.Fatal(err)
 	}
 	if got, _ := os.ReadFile(input); !bytes.Contains(got, []byte("NO_PROXY='.svc,172.18.0.0/16,c-control-plane'")) {

@@ -22,11 +22,12 @@ import (
 // Preflight returns, as a problem.List, what on this machine would keep the cluster from starting.
 // replacing says that the cluster of the same name will be deleted first, which frees its ports.
 func (e *Engine) Preflight(ctx context.Context, c *Config, replacing bool) error {
-	var problems problem.List
+	problems := checkLogins(c.mark.Node.RegistryConfig)
 	var busy []v1alpha4.PortMapping
 	for _, m := range c.ports() {
 		if err := bind(ctx, "tcp", net.JoinHostPort(m.ListenAddress, "0")); err != nil && ctx.Err() == nil {
-			problems.Errorf(problem.Place{}, "%s is not an address of this machine: choose another with --listen-address", m.ListenAddress)
+			problems.Errorf(problem.Place{},
+				"%s is not an address of this machine: choose another with --listen-address", m.ListenAddress)
 		} else if inUse(ctx, m) {
 			busy = append(busy, m)
 		}
@@ -36,7 +37,9 @@ func (e *Engine) Preflight(ctx context.Context, c *Config, replacing bool) error
 		return err
 	}
 	for _, m := range busy {
-		at := slices.IndexFunc(nodes, func(node container) bool { return node.State.Status != "exited" && node.publishes(m.HostPort) })
+		at := slices.IndexFunc(nodes, func(node container) bool {
+			return node.State.Status != "exited" && node.publishes(m.HostPort)
+		})
 		holder := ""
 		if at >= 0 {
 			// A node of ours under this name, when none is being replaced, is a killed run's. Create removes it.
@@ -45,15 +48,27 @@ func (e *Engine) Preflight(ctx context.Context, c *Config, replacing bool) error
 			}
 			holder = " by cluster " + nodes[at].cluster()
 		}
-		problems.Errorf(problem.Place{}, "port %d on %s is in use%s: free it, or choose another with %s", m.HostPort, m.ListenAddress, holder, c.flagOf(m))
+		problems.Errorf(problem.Place{}, "port %d on %s is in use%s: free it, or choose another with %s",
+			m.HostPort, m.ListenAddress, holder, c.flagOf(m))
 	}
 	for _, node := range c.cluster.Nodes {
 		if e.cgroupV1 && refusesCgroupV1(node.Image) && !c.allowsCgroupV1(node) {
-			problems.Errorf(problem.Place{}, "%s does not start on this host, which has cgroup v1: Kubernetes 1.35 and later need cgroup v2. Switch the host to it, or use --kube-version %s",
+			problems.Errorf(problem.Place{}, "%s does not start on this host, which has cgroup v1: "+
+				"Kubernetes 1.35 and later need cgroup v2. Switch the host to it, or use --kube-version %s",
 				node.Image, settings.DefaultNode().KubeVersion)
 		}
 	}
 	return problems.Err()
+}
+
+// Warnings returns what will not work as expected in the cluster, once it is made.
+func (c *Config) Warnings() problem.List {
+	problems := checkLogins(c.mark.Node.RegistryConfig).Of(problem.Warning)
+	if c.ignoresCertsDir {
+		problems.Warnf(problem.Place{File: templateName}, "with registry.mirrors, containerd does not read %s, so the "+
+			"nodes are not set up to pull from Gitea's registry: give the mirrors with --registry-mirror instead", certsDir)
+	}
+	return problems
 }
 
 func refusesCgroupV1(image string) bool {
@@ -67,7 +82,8 @@ func refusesCgroupV1(image string) bool {
 
 // allowsCgroupV1 reports whether the user's configuration turns the kubelet's refusal off.
 func (c *Config) allowsCgroupV1(node v1alpha4.Node) bool {
-	return slices.ContainsFunc(slices.Concat(c.cluster.KubeadmConfigPatches, node.KubeadmConfigPatches), regexp.MustCompile(`failCgroupV1"?:\s*false`).MatchString)
+	patches := slices.Concat(c.cluster.KubeadmConfigPatches, node.KubeadmConfigPatches)
+	return slices.ContainsFunc(patches, regexp.MustCompile(`failCgroupV1"?:\s*false`).MatchString)
 }
 
 // ports returns the mappings with a fixed port on the host.
@@ -77,16 +93,18 @@ func (c *Config) ports() []v1alpha4.PortMapping {
 		ports = append(ports, node.ExtraPortMappings...)
 	}
 	ports = append(ports, v1alpha4.PortMapping{
-		HostPort: c.cluster.Networking.APIServerPort, ListenAddress: c.cluster.Networking.APIServerAddress, Protocol: v1alpha4.PortMappingProtocolTCP,
+		HostPort: c.cluster.Networking.APIServerPort, ListenAddress: c.cluster.Networking.APIServerAddress,
+		Protocol: v1alpha4.PortMappingProtocolTCP,
 	})
 	return slices.DeleteFunc(ports, func(m v1alpha4.PortMapping) bool { return m.HostPort <= 0 })
 }
 
 func (c *Config) flagOf(m v1alpha4.PortMapping) string {
-	switch port := int(m.HostPort); {
-	case port == c.mark.Platform.Port:
+	isExtra := func(extra settings.PortMapping) bool { return extra.HostPort == int(m.HostPort) }
+	switch {
+	case int(m.HostPort) == c.mark.Platform.Port:
 		return "--port"
-	case slices.ContainsFunc(c.mark.Node.ExtraPorts, func(extra settings.PortMapping) bool { return extra.HostPort == port }):
+	case slices.ContainsFunc(c.mark.Node.ExtraPorts, isExtra):
 		return "--extra-ports"
 	}
 	return "--kind-config"

@@ -21,7 +21,8 @@ import (
 const (
 	templateName = "--kind-config"
 	apiVersion   = "kind.x-k8s.io/v1alpha4"
-	// unusedCertsDir is the template's .RegistryCertsDir. A mount of it is dropped, as TrustRegistry writes inside the node.
+	// unusedCertsDir is the template's .RegistryCertsDir.
+	// A mount of it is dropped, as TrustRegistry writes inside the node.
 	unusedCertsDir = "/idpbuilder-registry-certs"
 )
 
@@ -35,16 +36,21 @@ type templatePorts struct{ HostPort, ContainerPort string }
 
 // readTemplate renders the user's kind configuration and reads it strictly, as kind does.
 func readTemplate(p settings.Platform, n settings.Node) (*v1alpha4.Cluster, problem.List) {
-	values := templateValues{Values: gotemplate.ValuesOf(p), KubernetesVersion: n.KubeVersion, RegistryConfig: n.RegistryConfig, RegistryCertsDir: unusedCertsDir}
+	values := templateValues{
+		Values: gotemplate.ValuesOf(p), KubernetesVersion: n.KubeVersion,
+		RegistryConfig: n.RegistryConfig, RegistryCertsDir: unusedCertsDir,
+	}
 	for _, m := range n.ExtraPorts {
-		values.ExtraPortsMapping = append(values.ExtraPortsMapping, templatePorts{strconv.Itoa(m.HostPort), strconv.Itoa(m.ContainerPort)})
+		ports := templatePorts{strconv.Itoa(m.HostPort), strconv.Itoa(m.ContainerPort)}
+		values.ExtraPortsMapping = append(values.ExtraPortsMapping, ports)
 	}
 	docs, problems := gotemplate.Render(templateName, []byte(n.KindConfig), values)
 	if len(problems) > 0 {
 		return nil, problems
 	}
 	if len(docs) != 1 || docs[0].Kind() != "Cluster" || docs[0].APIVersion() != apiVersion {
-		problems.Errorf(problem.Place{File: templateName}, "must be one document, with kind: Cluster and apiVersion: %s", apiVersion)
+		problems.Errorf(problem.Place{File: templateName},
+			"must be one document, with kind: Cluster and apiVersion: %s", apiVersion)
 		return nil, problems
 	}
 	cluster := &v1alpha4.Cluster{}
@@ -84,7 +90,8 @@ func checkFields(node *yaml.Node, t reflect.Type, problems *problem.List) {
 		if field, ok := known[key.Value]; ok {
 			checkFields(value, field, problems)
 		} else {
-			problems.Errorf(problem.Place{File: templateName, Line: key.Line}, "unknown field %q%s", key.Value, problem.Suggest(key.Value, slices.Collect(maps.Keys(known))))
+			problems.Errorf(problem.Place{File: templateName, Line: key.Line},
+				"unknown field %q%s", key.Value, problem.Suggest(key.Value, slices.Collect(maps.Keys(known))))
 		}
 	}
 }

@@ -1,10 +1,6 @@
 package cluster
 
-import (
-	"slices"
-
-	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
-)
+import "sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 // These patches name no apiVersion, so kind turns extraArgs into the form that the node's kubeadm takes.
 const (
@@ -30,7 +26,7 @@ registryPullQPS: 0
 // tune changes kind's defaults where they only cost a small cluster time. The user's patches come later, and win.
 func (c *Config) tune() {
 	patches := []string{controllerRatePatch, parallelPullsPatch}
-	if len(slices.DeleteFunc(slices.Clone(c.cluster.Nodes), func(node v1alpha4.Node) bool { return node.Role != v1alpha4.ControlPlaneRole })) == 1 {
+	if countRole(c.cluster.Nodes, v1alpha4.ControlPlaneRole) == 1 {
 		patches = append(patches, noElectionPatch)
 	}
 	c.cluster.KubeadmConfigPatches = append(patches, c.cluster.KubeadmConfigPatches...)
