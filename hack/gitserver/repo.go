@@ -2,6 +2,7 @@ package gitserver
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -48,7 +49,10 @@ func (r *Repo) Commit(branch string, files Files) string {
 func (r *Repo) Tag(name, commit string) {
 	r.server.mutex.Lock()
 	defer r.server.mutex.Unlock()
-	tag := &object.Tag{Name: name, Tagger: signature(), Message: name, TargetType: plumbing.CommitObject, Target: plumbing.NewHash(commit)}
+	tag := &object.Tag{
+		Name: name, Tagger: signature(), Message: name,
+		TargetType: plumbing.CommitObject, Target: plumbing.NewHash(commit),
+	}
 	r.refs["refs/tags/"+name], r.peeled["refs/tags/"+name] = r.put(tag.Encode), tag.Target
 }
 
@@ -79,7 +83,8 @@ func (r *Repo) tree(files Files) plumbing.Hash {
 		if file.Mode != filemode.Submodule {
 			hash = r.raw(plumbing.BlobObject, []byte(file.Data))
 		}
-		tree.Entries = append(tree.Entries, object.TreeEntry{Name: name, Mode: cmp.Or(file.Mode, filemode.Regular), Hash: hash})
+		mode := cmp.Or(file.Mode, filemode.Regular)
+		tree.Entries = append(tree.Entries, object.TreeEntry{Name: name, Mode: mode, Hash: hash})
 	}
 	for name, inside := range dirs {
 		tree.Entries = append(tree.Entries, object.TreeEntry{Name: name + "/", Mode: filemode.Dir, Hash: r.tree(inside)})
@@ -88,8 +93,7 @@ func (r *Repo) tree(files Files) plumbing.Hash {
 	slices.SortFunc(tree.Entries, func(a, b object.TreeEntry) int { return cmp.Compare(a.Name, b.Name) })
 	var content []byte
 	for _, entry := range tree.Entries {
-		content = append(content, strings.TrimLeft(entry.Mode.String(), "0")+" "+strings.TrimSuffix(entry.Name, "/")+"\x00"...)
-		content = append(content, entry.Hash[:]...)
+		content = fmt.Appendf(content, "%o %s\x00%s", entry.Mode, strings.TrimSuffix(entry.Name, "/"), entry.Hash[:])
 	}
 	return r.raw(plumbing.TreeObject, content)
 }

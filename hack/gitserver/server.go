@@ -54,11 +54,13 @@ type Server struct {
 func New(t testing.TB, options Options) *Server {
 	t.Helper()
 	s := &Server{t: t, options: options, repos: map[string]*Repo{}, CAFile: filepath.Join(t.TempDir(), "ca.pem")}
-	plain, secure := httptest.NewServer(http.HandlerFunc(s.serveHTTP)), httptest.NewTLSServer(http.HandlerFunc(s.serveHTTP))
+	handler := http.HandlerFunc(s.serveHTTP)
+	plain, secure := httptest.NewServer(handler), httptest.NewTLSServer(handler)
 	t.Cleanup(plain.Close)
 	t.Cleanup(secure.Close)
 	s.HTTP, s.HTTPS = plain.URL, secure.URL
-	s.must(os.WriteFile(s.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
+	s.must(os.WriteFile(s.CAFile, authority, 0o600))
 	s.startSSH()
 	return s
 }
@@ -79,7 +81,10 @@ func (s *Server) Counts() Counts {
 func (s *Server) add(name string, private bool) *Repo {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.repos[name] = &Repo{server: s, private: private, store: memory.NewStorage(), refs: map[string]plumbing.Hash{}, peeled: map[string]plumbing.Hash{}}
+	s.repos[name] = &Repo{
+		server: s, private: private, store: memory.NewStorage(),
+		refs: map[string]plumbing.Hash{}, peeled: map[string]plumbing.Hash{},
+	}
 	return s.repos[name]
 }
 

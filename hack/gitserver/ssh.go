@@ -33,12 +33,14 @@ func (s *Server) startSSH() {
 	s.must(err)
 	clientKey, client, err := NewKey()
 	s.must(err)
-	config := &ssh.ServerConfig{PublicKeyCallback: func(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+	config := &ssh.ServerConfig{}
+	config.PublicKeyCallback = func(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if conn.User() != "git" {
 			return nil, errors.New("no such user")
 		}
-		return &ssh.Permissions{Extensions: map[string]string{"member": fmt.Sprint(bytes.Equal(key.Marshal(), client.PublicKey().Marshal()))}}, nil
-	}}
+		member := bytes.Equal(key.Marshal(), client.PublicKey().Marshal())
+		return &ssh.Permissions{Extensions: map[string]string{"member": fmt.Sprint(member)}}, nil
+	}
 	config.AddHostKey(host)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	s.must(err)

@@ -45,7 +45,8 @@ func (r *Repo) upload(in io.Reader, out io.Writer) error {
 		update       packp.ShallowUpdate
 	)
 	for _, want := range request.Wants {
-		if r.store.HasEncodedObject(want) != nil || r.server.options.TipsOnly && !slices.Contains(slices.Collect(maps.Values(r.refs)), want) {
+		isTip := slices.Contains(slices.Collect(maps.Values(r.refs)), want)
+		if r.store.HasEncodedObject(want) != nil || r.server.options.TipsOnly && !isTip {
 			return pktline.NewEncoder(out).Encodef("ERR upload-pack: not our ref %s", want)
 		}
 		if request.Depth.IsZero() {
@@ -80,7 +81,8 @@ func (r *Repo) upload(in io.Reader, out io.Writer) error {
 		_, err = packfile.NewEncoder(out, r.store, false).Encode(slices.Compact(objects), 0)
 		return err
 	}
-	_, err = packfile.NewEncoder(sideband.NewMuxer(sideband.Sideband64k, out), r.store, false).Encode(slices.Compact(objects), 0)
+	muxer := sideband.NewMuxer(sideband.Sideband64k, out)
+	_, err = packfile.NewEncoder(muxer, r.store, false).Encode(slices.Compact(objects), 0)
 	return cmp.Or(err, pktline.NewEncoder(out).Flush())
 }
 

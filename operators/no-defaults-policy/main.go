@@ -19,7 +19,8 @@ func main() {
 	var options controller.Options
 	name := flag.String("name", "", "the idpbuilder cluster, when this runs outside it")
 	flag.StringVar(&options.ProbeAddress, "probe-address", "", "where to serve /healthz and /readyz")
-	flag.StringVar(&options.Deployment, "deployment", "", "the operator's own Deployment, whose deletion makes it clear its annotations")
+	flag.StringVar(&options.Deployment, "deployment", "",
+		"the operator's own Deployment, whose deletion makes it clear its annotations")
 	flag.Parse()
 
 	klog.SetSlogLogger(slog.New(slog.NewTextHandler(os.Stderr, nil)))

@@ -1,4 +1,5 @@
-// Push builds a Go program into an image for an idpbuilder cluster's nodes, pushes it to Gitea's registry, and prints its digest.
+// Push builds a Go program into an image for an idpbuilder cluster's nodes,
+// pushes it to Gitea's registry, and prints its digest.
 package main
 
 import (

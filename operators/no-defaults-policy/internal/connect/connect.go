@@ -8,7 +8,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// Config returns the kubeconfig's entry for an idpbuilder cluster. With no name, it is the cluster that this pod runs in.
+// Config returns the kubeconfig's entry for an idpbuilder cluster.
+// With no name, it is the cluster that this pod runs in.
 func Config(name string) (*rest.Config, error) {
 	if name == "" {
 		config, err := rest.InClusterConfig()
@@ -26,5 +27,6 @@ func Config(name string) (*rest.Config, error) {
 	if kubeconfig.Contexts[context] == nil {
 		return nil, fmt.Errorf("the kubeconfig has no context %s: run `idpbuilder create --name %s`", context, name)
 	}
-	return clientcmd.NewNonInteractiveClientConfig(*kubeconfig, context, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	entry := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, context, &clientcmd.ConfigOverrides{}, rules)
+	return entry.ClientConfig()
 }

@@ -11,7 +11,9 @@ func TestTheCurrentContextIsNeverUsed(t *testing.T) {
 	err := os.WriteFile(file, []byte(`
 current-context: work
 contexts: [{name: work, context: {cluster: work}}, {name: kind-dev, context: {cluster: dev}}]
-clusters: [{name: work, cluster: {server: "https://work.invalid"}}, {name: dev, cluster: {server: "https://dev.invalid"}}]
+clusters:
+- {name: work, cluster: {server: "https://work.invalid"}}
+- {name: dev, cluster: {server: "https://dev.invalid"}}
 `), 0o600)
 	if err != nil {
 		t.Fatal(err)

@@ -18,7 +18,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/operators/no-defaults-policy/internal/api"
 )
 
-// deleter deletes top owners for one policy, during one pass. It reads them from the API server, and when in doubt leaves them.
+// deleter deletes top owners for one policy, during one pass.
+// It reads them from the API server, and when in doubt leaves them.
 type deleter struct {
 	*reconciler
 	policy   *api.NoDefaultsPolicy
@@ -31,7 +32,10 @@ type deleter struct {
 }
 
 func newDeleter(r *reconciler, policy *api.NoDefaultsPolicy) *deleter {
-	return &deleter{reconciler: r, policy: policy, owners: map[types.UID]*unstructured.Unstructured{}, outcomes: map[types.UID]error{}}
+	return &deleter{
+		reconciler: r, policy: policy,
+		owners: map[types.UID]*unstructured.Unstructured{}, outcomes: map[types.UID]error{},
+	}
 }
 
 // enforce deletes a violating pod's top owner, or says why not.
@@ -39,7 +43,8 @@ func (d *deleter) enforce(ctx context.Context, pod *corev1.Pod) (verdict, error)
 	if d.settings == nil {
 		settings := &corev1.ConfigMap{}
 		if err := d.live.Get(ctx, client.ObjectKey{Namespace: home, Name: home}, settings); err != nil {
-			return verdict{}, fmt.Errorf("nothing is deleted without the ConfigMap %[1]s/%[1]s, which the package installs: %w", home, err)
+			return verdict{}, fmt.Errorf(
+				"nothing is deleted without the ConfigMap %[1]s/%[1]s, which the package installs: %w", home, err)
 		}
 		d.settings = settings
 	}
@@ -84,7 +89,8 @@ func (d *deleter) delete(ctx context.Context, top *unstructured.Unstructured, po
 		return fmt.Errorf("deleting %s: %w", describe(top), err)
 	}
 	log.FromContext(ctx).Info("deleted", "object", describe(top), "pod", pod.Name, "policy", d.policy.Name)
-	d.events.Eventf(d.policy, top, corev1.EventTypeWarning, "Deleted", "Delete", "Deleted %s: Pod %s ran as the default service account", describe(top), pod.Name)
+	d.events.Eventf(d.policy, top, corev1.EventTypeWarning, "Deleted", "Delete",
+		"Deleted %s: Pod %s ran as the default service account", describe(top), pod.Name)
 	return nil
 }
 

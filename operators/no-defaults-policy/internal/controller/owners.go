@@ -33,7 +33,9 @@ func workloads() map[schema.GroupKind]string {
 }
 
 // topOwner climbs from a pod to the object to delete, which may be the pod. When there is none, the verdict says why.
-func (d *deleter) topOwner(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, verdict, error) {
+func (d *deleter) topOwner(
+	ctx context.Context, object *unstructured.Unstructured,
+) (*unstructured.Unstructured, verdict, error) {
 	spare := func(reason api.Reason, format string, args ...any) (*unstructured.Unstructured, verdict, error) {
 		return nil, verdict{reason, brief(describe(object) + " " + fmt.Sprintf(format, args...))}, nil
 	}
@@ -42,13 +44,15 @@ func (d *deleter) topOwner(ctx context.Context, object *unstructured.Unstructure
 		owners := object.GetOwnerReferences()
 		switch mark := d.argoMark(object); {
 		case mark != "":
-			return spare(api.ManagedByArgoCD, "has the %s, with which Argo CD marks what it would put back: set serviceAccountName in its source", mark)
+			return spare(api.ManagedByArgoCD,
+				"has the %s, with which Argo CD marks what it would put back: set serviceAccountName in its source", mark)
 		case object.GetDeletionTimestamp() != nil:
 			return spare(api.Deleting, "is being deleted")
 		case seen[object.GetUID()]:
 			return spare(api.OwnerAmbiguous, "is among its own owners")
 		case len(owners) == 0:
-			if account, _, _ := unstructured.NestedString(object.Object, strings.Split(podSpec+".serviceAccountName", ".")...); !isDefault(account) {
+			field := strings.Split(podSpec+".serviceAccountName", ".")
+			if account, _, _ := unstructured.NestedString(object.Object, field...); !isDefault(account) {
 				return spare(api.OwnerCorrected, "gives its new pods the service account %s", account)
 			}
 			return object, verdict{}, nil
@@ -71,7 +75,9 @@ func (d *deleter) topOwner(ctx context.Context, object *unstructured.Unstructure
 	}
 }
 
-func (d *deleter) read(ctx context.Context, kind schema.GroupKind, namespace string, ref metav1.OwnerReference) (*unstructured.Unstructured, error) {
+func (d *deleter) read(
+	ctx context.Context, kind schema.GroupKind, namespace string, ref metav1.OwnerReference,
+) (*unstructured.Unstructured, error) {
 	if known := d.owners[ref.UID]; known != nil {
 		return known, nil
 	}

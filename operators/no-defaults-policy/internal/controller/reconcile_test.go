@@ -28,7 +28,8 @@ import (
 // object returns YAML for "Kind/name", which is also its UID, with more metadata and more fields in flow style.
 func object(id, metadata, rest string) string {
 	kind, name, _ := strings.Cut(id, "/")
-	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, uid: %s, generation: 1, %s}, %s}", versionOf(kind), kind, name, id, metadata, rest)
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, uid: %s, generation: 1, %s}, %s}",
+		versionOf(kind), kind, name, id, metadata, rest)
 }
 
 func versionOf(kind string) string {
@@ -70,7 +71,8 @@ func newWorld(t *testing.T, namespace string, documents ...string) *world {
 	t.Helper()
 	types, err := newScheme()
 	must(t, err)
-	b := fake.NewClientBuilder().WithScheme(types).WithStatusSubresource(&api.NoDefaultsPolicy{}).WithObjects(&corev1.ConfigMap{
+	b := fake.NewClientBuilder().WithScheme(types).WithStatusSubresource(&api.NoDefaultsPolicy{})
+	b.WithObjects(&corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: home},
 		Data:       map[string]string{"systemNamespaces": "argocd gitea", "trackingLabels": "acme.example/app"}})
 	for _, document := range documents {
@@ -80,11 +82,14 @@ func newWorld(t *testing.T, namespace string, documents ...string) *world {
 		b.WithObjects(u)
 	}
 	w := &world{t: t, namespace: namespace, recorder: events.NewFakeRecorder(1000), server: b.Build()}
-	w.reconciler = &reconciler{live: w.server, events: w.recorder, client: interceptor.NewClient(w.server, interceptor.Funcs{Delete: w.delete})}
+	w.reconciler = &reconciler{live: w.server, events: w.recorder}
+	w.client = interceptor.NewClient(w.server, interceptor.Funcs{Delete: w.delete})
 	return w
 }
 
-func (w *world) delete(ctx context.Context, server client.WithWatch, object client.Object, options ...client.DeleteOption) error {
+func (w *world) delete(
+	ctx context.Context, server client.WithWatch, object client.Object, options ...client.DeleteOption,
+) error {
 	id, given := string(object.GetUID()), (&client.DeleteOptions{}).ApplyOptions(options)
 	want := &client.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground),
 		Preconditions: &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}}
@@ -164,10 +169,12 @@ func TestWhichPodsViolate(t *testing.T) {
 		object("Pod/failed", "", "status: {phase: Failed}"),
 		object("Pod/terminating", terminating, ""),
 		object("Pod/static", "annotations: {kubernetes.io/config.mirror: x}, "+ownedBy("Node/n1"), ""))
-	must(t, w.server.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "other", Name: "elsewhere"}}))
+	elsewhere := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "other", Name: "elsewhere"}}
+	must(t, w.server.Create(t.Context(), elsewhere))
 	same(t, "events", w.pass(), []string{"DefaultServiceAccount", "DefaultServiceAccount", "Annotated", "Annotated"})
 	same(t, "annotations", w.marks(), []string{"default=p", "empty=p"})
-	same(t, "violations", w.policy("p").Status.Violations, []api.Violation{{Pod: "default", Reason: api.Annotated}, {Pod: "empty", Reason: api.Annotated}})
+	same(t, "violations", w.policy("p").Status.Violations,
+		[]api.Violation{{Pod: "default", Reason: api.Annotated}, {Pod: "empty", Reason: api.Annotated}})
 	same(t, "deleted", w.deleted, nil)
 	same(t, "Compliant", w.condition(api.Compliant), "False")
 	same(t, "Ready", w.condition(api.Ready), "True")
@@ -178,7 +185,8 @@ func TestWhichPodsViolate(t *testing.T) {
 }
 
 func TestTwoPoliciesAndTheirEnd(t *testing.T) {
-	w := newWorld(t, "shop", policy("p", api.Annotate), policy("q", api.Annotate), object("Pod/a", "annotations: {keep: me}", ""))
+	w := newWorld(t, "shop", policy("p", api.Annotate), policy("q", api.Annotate),
+		object("Pod/a", "annotations: {keep: me}", ""))
 	w.pass()
 	same(t, "annotations", w.marks(), []string{"a=p,q"})
 	same(t, "the second policy's count", w.policy("q").Status.ViolationCount, 1)
@@ -214,49 +222,68 @@ func TestTheListIsBounded(t *testing.T) {
 	w := newWorld(t, "shop", documents...)
 	w.pass()
 	status := w.policy("p").Status
-	same(t, "listed, counted and annotated", []int{len(status.Violations), status.ViolationCount, len(w.marks())}, []int{50, 53, 53})
+	same(t, "listed, counted and annotated",
+		[]int{len(status.Violations), status.ViolationCount, len(w.marks())}, []int{50, 53, 53})
 	same(t, "events of a second pass", w.pass(), nil)
 }
 
 func TestWhatIsDeleted(t *testing.T) {
 	const tracked = "annotations: {argocd.argoproj.io/tracking-id: x}"
 	chain := func(pod, set, deployment string) []string {
-		return []string{object("Pod/a", ownedBy("ReplicaSet/r")+", "+pod, ""), object("ReplicaSet/r", ownedBy("Deployment/d")+", "+set, ""), object("Deployment/d", deployment, "")}
+		return []string{
+			object("Pod/a", ownedBy("ReplicaSet/r")+", "+pod, ""),
+			object("ReplicaSet/r", ownedBy("Deployment/d")+", "+set, ""),
+			object("Deployment/d", deployment, ""),
+		}
 	}
 	under := func(id, rest string) []string {
 		return []string{object("Pod/a", ownedBy(id), ""), object(id, "", rest)}
 	}
 	cron := func(rest string) []string {
-		return []string{object("Pod/a", ownedBy("Job/j"), ""), object("Job/j", ownedBy("CronJob/c"), ""), object("CronJob/c", "", rest)}
+		return []string{
+			object("Pod/a", ownedBy("Job/j"), ""),
+			object("Job/j", ownedBy("CronJob/c"), ""),
+			object("CronJob/c", "", rest),
+		}
 	}
-	pod := func(metadata string, more ...string) []string { return append(more, object("Pod/a", metadata, "")) }
+	pod := func(metadata string) []string { return []string{object("Pod/a", metadata, "")} }
+	labelled := func(label string) []string { return chain("", "", "labels: {"+label+": x}") }
+	// misowned is a pod whose reference to an existing Job has one change.
+	misowned := func(old, text string) []string {
+		return append(pod(strings.Replace(ownedBy("Job/j"), old, text, 1)), object("Job/j", "", ""))
+	}
+	const corrected = "spec: {template: {spec: {serviceAccountName: web}}}"
+	twoPods := append(chain("", "", ""), object("Pod/b", ownedBy("ReplicaSet/r"), ""))
+	twoOwners := "ownerReferences: [" + ref("Job/j") + ", {apiVersion: v1, kind: Secret, name: s, uid: s}]"
 	for name, c := range map[string]struct {
 		objects []string
 		reason  api.Reason
 		deleted []string
 	}{
-		"a bare pod":                  {pod(""), api.Deleting, []string{"Pod/a"}},
-		"a Deployment, once":          {append(chain("", "", ""), object("Pod/b", ownedBy("ReplicaSet/r"), "")), api.Deleting, []string{"Deployment/d"}},
-		"a StatefulSet":               {under("StatefulSet/s", ""), api.Deleting, []string{"StatefulSet/s"}},
-		"a DaemonSet":                 {under("DaemonSet/s", ""), api.Deleting, []string{"DaemonSet/s"}},
-		"a ReplicationController":     {under("ReplicationController/s", ""), api.Deleting, []string{"ReplicationController/s"}},
+		"a bare pod":         {pod(""), api.Deleting, []string{"Pod/a"}},
+		"a Deployment, once": {twoPods, api.Deleting, []string{"Deployment/d"}},
+		"a StatefulSet":      {under("StatefulSet/s", ""), api.Deleting, []string{"StatefulSet/s"}},
+		"a DaemonSet":        {under("DaemonSet/s", ""), api.Deleting, []string{"DaemonSet/s"}},
+		"a ReplicationController": {
+			under("ReplicationController/s", ""), api.Deleting, []string{"ReplicationController/s"},
+		},
 		"a CronJob":                   {cron(""), api.Deleting, []string{"CronJob/c"}},
 		"an owner that is going":      {chain("", "", terminating), api.Deleting, nil},
-		"a corrected StatefulSet":     {under("StatefulSet/s", "spec: {template: {spec: {serviceAccountName: web}}}"), api.OwnerCorrected, nil},
-		"a corrected CronJob":         {cron("spec: {jobTemplate: {spec: {template: {spec: {serviceAccountName: web}}}}}"), api.OwnerCorrected, nil},
+		"a corrected StatefulSet":     {under("StatefulSet/s", corrected), api.OwnerCorrected, nil},
+		"a corrected CronJob":         {cron("spec: {jobTemplate: {" + corrected + "}}"), api.OwnerCorrected, nil},
 		"tracked at the top":          {chain("", "", tracked), api.ManagedByArgoCD, nil},
 		"tracked in the middle":       {chain("", tracked, ""), api.ManagedByArgoCD, nil},
 		"tracked at the pod":          {chain(tracked, "", ""), api.ManagedByArgoCD, nil},
-		"a plain Helm release":        {chain("", "", "labels: {app.kubernetes.io/instance: x}"), api.Deleting, []string{"Deployment/d"}},
-		"tracked by Argo CD's label":  {chain("", "", "labels: {argocd.argoproj.io/instance: x}"), api.ManagedByArgoCD, nil},
-		"tracked by the user's label": {chain("", "", "labels: {acme.example/app: x}"), api.ManagedByArgoCD, nil},
+		"a plain Helm release":        {labelled("app.kubernetes.io/instance"), api.Deleting, []string{"Deployment/d"}},
+		"tracked by Argo CD's label":  {labelled("argocd.argoproj.io/instance"), api.ManagedByArgoCD, nil},
+		"tracked by the user's label": {labelled("acme.example/app"), api.ManagedByArgoCD, nil},
 		"a cycle":                     {chain("", "", ownedBy("ReplicaSet/r")), api.OwnerAmbiguous, nil},
-		"two owners":                  {chain("", "", "ownerReferences: ["+ref("Job/j")+", {apiVersion: v1, kind: Secret, name: s, uid: s}]"), api.OwnerAmbiguous, nil},
-		"an owner, not a controller":  {pod(strings.Replace(ownedBy("Job/j"), "true", "false", 1), object("Job/j", "", "")), api.OwnerAmbiguous, nil},
+		"two owners":                  {chain("", "", twoOwners), api.OwnerAmbiguous, nil},
+		"an owner, not a controller":  {misowned("true", "false"), api.OwnerAmbiguous, nil},
 		"a missing owner":             {chain("", "", "")[:2], api.OwnerMissing, nil},
-		"an owner made anew":          {pod(strings.Replace(ownedBy("Job/j"), "uid: ", "uid: old", 1), object("Job/j", "", "")), api.OwnerMissing, nil},
+		"an owner made anew":          {misowned("uid: ", "uid: old"), api.OwnerMissing, nil},
 		"an unknown kind on top":      {chain("", "", ownedBy("Widget/w")), api.OwnerUnknown, nil},
-		"a Job of another group":      {pod(strings.Replace(ownedBy("Job/j"), "batch/", "acme.example/", 1), object("Job/j", "", "")), api.OwnerUnknown, nil},
+		"a Job of another group":      {misowned("batch/", "acme.example/"), api.OwnerUnknown, nil},
 		"a Node":                      {pod(ownedBy("Node/n1")), api.OwnerUnknown, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -273,8 +300,10 @@ func TestWhatIsDeleted(t *testing.T) {
 }
 
 func TestSystemNamespaces(t *testing.T) {
-	for namespace, want := range map[string]api.Reason{"kube-system": api.SystemNamespace, "kube-x": api.SystemNamespace, "gitea": api.SystemNamespace,
-		"kubernetes": api.Deleting, "argo": api.Deleting} {
+	for namespace, want := range map[string]api.Reason{
+		"kube-system": api.SystemNamespace, "kube-x": api.SystemNamespace, "gitea": api.SystemNamespace,
+		"kubernetes": api.Deleting, "argo": api.Deleting,
+	} {
 		w := newWorld(t, namespace, policy("p", api.Delete), object("Pod/a", "", ""))
 		w.pass()
 		same(t, namespace, w.policy("p").Status.Violations[0].Reason, want)
@@ -289,7 +318,9 @@ func jobWorld(t *testing.T) *world {
 // afterReading runs a function after each live read of an object of this name, and lets it fail the read.
 func (w *world) afterReading(name string, then func(client.Object) error) {
 	w.live = interceptor.NewClient(w.server, interceptor.Funcs{
-		Get: func(ctx context.Context, server client.WithWatch, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+		Get: func(
+			ctx context.Context, server client.WithWatch, key client.ObjectKey, object client.Object, _ ...client.GetOption,
+		) error {
 			if err := server.Get(ctx, key, object); err != nil || key.Name != name {
 				return err
 			}
@@ -298,11 +329,14 @@ func (w *world) afterReading(name string, then func(client.Object) error) {
 }
 
 func TestFailuresAreReportedAndDeleteNothing(t *testing.T) {
-	forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "jobs"}, "j", errors.New(strings.Repeat("é", 2000)))
+	long := errors.New(strings.Repeat("é", 2000))
+	forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "jobs"}, "j", long)
 	for name, arrange := range map[string]func(*world){
 		"no right to read the owner": func(w *world) { w.afterReading("j", func(client.Object) error { return forbidden }) },
 		"no right to delete it": func(w *world) {
-			w.client = interceptor.NewClient(w.server, interceptor.Funcs{Delete: func(context.Context, client.WithWatch, client.Object, ...client.DeleteOption) error { return forbidden }})
+			w.client = interceptor.NewClient(w.server, interceptor.Funcs{
+				Delete: func(context.Context, client.WithWatch, client.Object, ...client.DeleteOption) error { return forbidden },
+			})
 		},
 		"no settings": func(w *world) {
 			must(t, w.server.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: home}}))

@@ -49,14 +49,19 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the API server's own flow control applies
 	mgr, err := manager.New(config, manager.Options{
-		Scheme:                 types,
-		Metrics:                metrics.Options{BindAddress: "0"},
-		HealthProbeBindAddress: options.ProbeAddress,
-		LeaderElection:         true, LeaderElectionNamespace: home, LeaderElectionID: home, LeaderElectionReleaseOnCancel: true,
-		GracefulShutdownTimeout: new(10 * time.Second),
+		Scheme:                        types,
+		Metrics:                       metrics.Options{BindAddress: "0"},
+		HealthProbeBindAddress:        options.ProbeAddress,
+		LeaderElection:                true,
+		LeaderElectionNamespace:       home,
+		LeaderElectionID:              home,
+		LeaderElectionReleaseOnCancel: true,
+		GracefulShutdownTimeout:       new(10 * time.Second),
 		Cache: cache.Options{
 			DefaultTransform: cache.TransformStripManagedFields(),
-			ByObject:         map[client.Object]cache.ByObject{&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{home: {}}}},
+			ByObject: map[client.Object]cache.ByObject{
+				&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{home: {}}},
+			},
 		},
 	})
 	if err != nil {
@@ -101,7 +106,8 @@ func (r *reconciler) watch(ctx context.Context, mgr manager.Manager) error {
 		Watches(&api.NoDefaultsPolicy{}, itsNamespace).
 		Watches(&corev1.Pod{}, itsNamespace).
 		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.everyPolicy))
-	notOnlyStatus := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{},
+	notOnlyStatus := predicate.Or[client.Object](
+		predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{},
 		predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 			return !reflect.DeepEqual(e.ObjectOld.GetOwnerReferences(), e.ObjectNew.GetOwnerReferences())
 		}})

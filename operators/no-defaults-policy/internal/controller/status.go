@@ -41,7 +41,8 @@ func (r *reconciler) report(ctx context.Context, policy *api.NoDefaultsPolicy, f
 	if len(found) == 0 {
 		setCondition(next, api.Compliant, metav1.ConditionTrue, "NoViolations", "")
 	} else {
-		setCondition(next, api.Compliant, metav1.ConditionFalse, "Violations", fmt.Sprint("Pods that run as the default service account: ", len(found)))
+		setCondition(next, api.Compliant, metav1.ConditionFalse, "Violations",
+			fmt.Sprint("Pods that run as the default service account: ", len(found)))
 	}
 	if equality.Semantic.DeepEqual(policy.Status, next.Status) {
 		return nil
@@ -52,7 +53,9 @@ func (r *reconciler) report(ctx context.Context, policy *api.NoDefaultsPolicy, f
 		return fmt.Errorf("writing the status of NoDefaultsPolicy %s: %w", policy.Name, err)
 	}
 	for _, o := range found[:min(len(found), api.MaxViolations)] {
-		known := slices.ContainsFunc(policy.Status.Violations, func(v api.Violation) bool { return v.Pod == o.pod.Name && v.Reason == o.reason })
+		known := slices.ContainsFunc(policy.Status.Violations, func(v api.Violation) bool {
+			return v.Pod == o.pod.Name && v.Reason == o.reason
+		})
 		if !known && o.reason != api.Deleting {
 			note := strings.TrimSuffix("Pod "+o.pod.Name+" runs as the default service account: "+o.message, ": ")
 			r.events.Eventf(policy, o.pod, corev1.EventTypeWarning, string(o.reason), "Report", "%s", brief(note))

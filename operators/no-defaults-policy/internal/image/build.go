@@ -26,7 +26,8 @@ func Compile(ctx context.Context, source, architecture string) ([]byte, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	program := filepath.Join(dir, "program")
-	command := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, source)
+	command := exec.CommandContext(ctx, "go", "build",
+		"-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, source)
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture)
 	if output, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("go build %s: %w\n%s", source, err, output)
@@ -50,8 +51,10 @@ func Of(program []byte, architecture string) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: []string{"/operator"}, User: "65532:65532"}})
+	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
+		OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"},
+		Config: v1.Config{Entrypoint: []string{"/operator"}, User: "65532:65532"},
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,8 @@ func TestPush(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		digest, err := Registry{Host: server.Listener.Addr().String(), Username: "giteaAdmin", CA: ca}.Push(t.Context(), "app", built)
+		target := Registry{Host: server.Listener.Addr().String(), Username: "giteaAdmin", CA: ca}
+		digest, err := target.Push(t.Context(), "app", built)
 		return digest.String(), err
 	}
 
@@ -61,7 +62,8 @@ func TestPush(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if config, err := pulled.ConfigFile(); err != nil || config.Architecture != "arm64" || config.Config.User != "65532:65532" {
+	config, err := pulled.ConfigFile()
+	if err != nil || config.Architecture != "arm64" || config.Config.User != "65532:65532" {
 		t.Errorf("the image's configuration is %+v, %v", config, err)
 	}
 }

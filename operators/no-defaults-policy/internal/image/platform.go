@@ -61,7 +61,8 @@ func Gitea(ctx context.Context, idpbuilder, cluster string) (Registry, error) {
 	}
 	address, err := url.Parse(status.URLs[i].URL)
 	if err != nil || address.Scheme != "https" {
-		return Registry{}, fmt.Errorf("images are pushed over TLS only, and Gitea is at %s: make the cluster without --protocol http", status.URLs[i].URL)
+		return Registry{}, fmt.Errorf("images are pushed over TLS only, and Gitea is at %s: "+
+			"make the cluster without --protocol http", status.URLs[i].URL)
 	}
 	var logins []struct{ Username, Password string }
 	if output, err := ask("get", "secrets", "-p", "gitea", "-o", "json"); err != nil {

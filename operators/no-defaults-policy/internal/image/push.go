@@ -37,7 +37,8 @@ func (r Registry) Push(ctx context.Context, repository string, image v1.Image) (
 	}
 	transport := tlsOnly{&http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	login := &authn.Basic{Username: r.Username, Password: r.Password}
-	if err := remote.Write(tag, image, remote.WithContext(ctx), remote.WithTransport(transport), remote.WithAuth(login)); err != nil {
+	options := []remote.Option{remote.WithContext(ctx), remote.WithTransport(transport), remote.WithAuth(login)}
+	if err := remote.Write(tag, image, options...); err != nil {
 		return v1.Hash{}, fmt.Errorf("pushing %s: %w", tag, err)
 	}
 	return image.Digest()

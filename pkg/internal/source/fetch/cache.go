@@ -56,7 +56,8 @@ func openEntry(ctx context.Context, cacheDir string, g *Git) (entry, error) {
 	if _, err := e.lock.TryLockContext(ctx, lockInterval); err != nil {
 		return entry{}, fmt.Errorf("locking the cache: %w", err)
 	}
-	_ = os.WriteFile(dir+LabelSuffix, []byte(strings.TrimPrefix(g.repo.authority()+"/"+strings.TrimPrefix(g.repo.name(), "/"), "/")), 0o600) // only for List
+	label := strings.TrimPrefix(g.repo.authority()+"/"+g.repo.name(), "/")
+	_ = os.WriteFile(dir+LabelSuffix, []byte(label), 0o600) // only for List
 	return e, nil
 }
 
@@ -149,7 +150,8 @@ func (e entry) prune() {
 	}
 	for _, commit := range old {
 		// It loses its name first, so that half of a checkout is never taken for a whole one.
-		if trash := filepath.Join(e.dir, "tmp-"+commit); !named[commit] && os.Rename(filepath.Join(e.dir, commit), trash) == nil {
+		trash := filepath.Join(e.dir, "tmp-"+commit)
+		if !named[commit] && os.Rename(filepath.Join(e.dir, commit), trash) == nil {
 			_ = os.RemoveAll(trash)
 		}
 	}

@@ -79,8 +79,10 @@ func (k Kept) Remove(ctx context.Context) error {
 	defer e.close()
 	files, err := os.ReadDir(k.Path)
 	for _, file := range files {
-		// The lock stays for those who wait for it. A checkout loses its name first, so that half of one is never used.
-		if name, trash := filepath.Join(k.Path, file.Name()), filepath.Join(k.Path, "tmp-pruned"); file.Name() != lockFile && err == nil {
+		// The lock stays for those who wait for it.
+		// A checkout loses its name first, so that half of one is never used.
+		name, trash := filepath.Join(k.Path, file.Name()), filepath.Join(k.Path, "tmp-pruned")
+		if file.Name() != lockFile && err == nil {
 			if err = os.Rename(name, trash); err == nil {
 				err = os.RemoveAll(trash)
 			}

@@ -32,7 +32,8 @@ func TestHTTPSCredentials(t *testing.T) {
 		write(t, filepath.Join(f.home, "bin", "git"), `#!/bin/sh
 [ "$GIT_TERMINAL_PROMPT" = 0 ] || exit 1
 while read -r line; do
-	[ "$line" = "host=`+strings.TrimPrefix(f.HTTPS, "https://")+`" ] && printf 'username=`+gitserver.User+`\npassword=`+gitserver.Password+`\n'
+	[ "$line" = "host=`+strings.TrimPrefix(f.HTTPS, "https://")+`" ] &&
+		printf 'username=`+gitserver.User+`\npassword=`+gitserver.Password+`\n'
 done
 exit 0
 `)
@@ -93,7 +94,8 @@ func TestSSHConfigAndKnownHosts(t *testing.T) {
 	host, port, err := net.SplitHostPort(address)
 	must(t, err)
 	must(t, os.Rename(filepath.Join(dir, "id_ed25519"), filepath.Join(dir, "work key")))
-	config := "Match exec true\n  Port 1\nHost localhost\n  HostName " + host + "\n  Port " + port + "\n  User git\n  IdentityFile \"~/.ssh/work key\"\n"
+	config := "Match exec true\n  Port 1\nHost localhost\n  HostName " + host + "\n  Port " + port +
+		"\n  User git\n  IdentityFile \"~/.ssh/work key\"\n"
 	write(t, filepath.Join(dir, "config"), config)
 	f.has("git@localhost:org/repo.git", "dir/file", "secret")
 	f.has("ssh://localhost/org/repo", "dir/file", "secret")

@@ -27,6 +27,7 @@ const (
 )
 
 // exporter writes a commit's files, and those of its submodules, to a new directory under scratch.
+// It streams each file, since a repository may be far larger than is fit to hold in memory.
 type exporter struct {
 	scratch    string
 	submodules bool
@@ -79,7 +80,8 @@ func (e *exporter) repository(ctx context.Context, m module, from *remote, want 
 		if err != nil {
 			return "", err
 		}
-		disk := filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRUDefault(), filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: 8 << 20})
+		disk := filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRUDefault(),
+			filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: 8 << 20})
 		defer func() { _ = disk.Close() }()
 		size, err := from.download(ctx, want, disk, e.most.download-e.used.download)
 		if err != nil {
@@ -101,7 +103,8 @@ func (e *exporter) repository(ctx context.Context, m module, from *remote, want 
 }
 
 func tooLarge(limit string) error {
-	return fmt.Errorf("the repository has more than %s, which is the limit: clone it, and give the package's directory", limit)
+	return fmt.Errorf(
+		"the repository has more than %s, which is the limit: clone it, and give the package's directory", limit)
 }
 
 func (e *exporter) tree(ctx context.Context, m module, tree *object.Tree, dir string) error {
@@ -112,7 +115,8 @@ func (e *exporter) tree(ctx context.Context, m module, tree *object.Tree, dir st
 		inside := path.Join(dir, entry.Name)
 		name := filepath.FromSlash(path.Join(m.dir, inside))
 		if !isFileName(entry.Name) || len(name) > maxPathLength {
-			return fmt.Errorf("the repository holds %q, which is not a safe file name", strings.TrimPrefix(dir+"/"+entry.Name, "/"))
+			return fmt.Errorf("the repository holds %q, which is not a safe file name",
+				strings.TrimPrefix(dir+"/"+entry.Name, "/"))
 		}
 		if e.used.files++; e.used.files > e.most.files {
 			return tooLarge(fmt.Sprintf("%d files", e.most.files))
@@ -145,7 +149,8 @@ func (e *exporter) tree(ctx context.Context, m module, tree *object.Tree, dir st
 
 // isFileName refuses the names that Git does, which file systems may take for .git or for another directory.
 func isFileName(name string) bool {
-	return filepath.IsLocal(name) && name != "." && filepath.Base(name) == name && !strings.EqualFold(strings.TrimRight(name, ". "), ".git")
+	return filepath.IsLocal(name) && name != "." && filepath.Base(name) == name &&
+		!strings.EqualFold(strings.TrimRight(name, ". "), ".git")
 }
 
 func (e *exporter) file(tree *object.Tree, entry object.TreeEntry, name string) error {
@@ -206,7 +211,8 @@ func (e *exporter) submodule(ctx context.Context, parent module, dir, commit str
 	defer from.close()
 	want, err := resolve(from, commit)
 	if err == nil {
-		_, err = e.repository(ctx, module{address: a, dir: path.Join(parent.dir, dir), depth: parent.depth + 1}, from, want)
+		child := module{address: a, dir: path.Join(parent.dir, dir), depth: parent.depth + 1}
+		_, err = e.repository(ctx, child, from, want)
 	}
 	return err
 }

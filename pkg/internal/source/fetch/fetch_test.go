@@ -38,7 +38,9 @@ func write(t testing.TB, file, text string) {
 // setHome gives the test an empty home directory, no agent and no git.
 func setHome(t testing.TB) string {
 	home := t.TempDir()
-	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "SSH_AUTH_SOCK": filepath.Join(home, "none"), "PATH": filepath.Join(home, "bin")} {
+	for name, value := range map[string]string{
+		"HOME": home, "USERPROFILE": home, "SSH_AUTH_SOCK": filepath.Join(home, "none"), "PATH": filepath.Join(home, "bin"),
+	} {
 		t.Setenv(name, value)
 	}
 	return home
@@ -91,7 +93,10 @@ func TestRefs(t *testing.T) {
 		repo.Commit("feature/x", saying("branch"))
 		for _, base := range []string{f.HTTP, f.HTTPS, f.SSH} {
 			url := base + "/org/repo.git//dir?ref="
-			for ref, want := range map[string]string{"": "new", "HEAD": "new", "v1": "tagged", "feature/x": "branch", "refs/heads/main": "new", old: "old", old[:7]: "old"} {
+			for ref, want := range map[string]string{
+				"": "new", "HEAD": "new", "refs/heads/main": "new",
+				"v1": "tagged", "feature/x": "branch", old: "old", old[:7]: "old",
+			} {
 				f.CacheDir = t.TempDir()
 				before := f.Counts().FullPacks
 				f.has(url+ref, "dir/file", want)
@@ -263,8 +268,11 @@ func TestLocalRepository(t *testing.T) {
 func TestLimits(t *testing.T) {
 	f := setUp(t, gitserver.Options{})
 	f.Public("org/repo").Commit("main", gitserver.Files{"a": {Data: strings.Repeat("x", 5000)}, "b": {}, "c": {}})
-	for want, most := range map[string]limits{"to download": {50, 1e6, 9}, "MiB of files": {1e6, 4999, 9}, "2 files": {1e6, 1e6, 2}} {
-		if _, err := f.fetch(t.Context(), mustGit(t, f.HTTP+"/org/repo"), most); err == nil || !strings.Contains(err.Error(), want) {
+	for want, most := range map[string]limits{
+		"to download": {50, 1e6, 9}, "MiB of files": {1e6, 4999, 9}, "2 files": {1e6, 1e6, 2},
+	} {
+		_, err := f.fetch(t.Context(), mustGit(t, f.HTTP+"/org/repo"), most)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v", most, err)
 		}
 	}

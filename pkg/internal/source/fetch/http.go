@@ -31,7 +31,8 @@ func connectHTTP(ctx context.Context, a address) (*remote, error) {
 	var untrusted *tls.CertificateVerificationError
 	switch {
 	case isDenied(err) && a.user == "" && a.password == "":
-		return nil, errors.New("authentication is required, or there is no such repository: store a token with a Git credential helper, or use the SSH URL")
+		return nil, errors.New("authentication is required, or there is no such repository: " +
+			"store a token with a Git credential helper, or use the SSH URL")
 	case isDenied(err):
 		return nil, fmt.Errorf("authentication failed: %s refused the credentials", a.host)
 	case errors.Is(err, transport.ErrRepositoryNotFound):
@@ -39,7 +40,8 @@ func connectHTTP(ctx context.Context, a address) (*remote, error) {
 	case errors.Is(err, transport.ErrEmptyRemoteRepository):
 		return nil, errEmpty
 	case errors.As(err, &untrusted):
-		return nil, fmt.Errorf("%w (to trust a private authority, give its certificate file with --extra-ca or in GIT_SSL_CAINFO)", untrusted)
+		return nil, fmt.Errorf(
+			"%w (to trust a private authority, give its certificate file with --extra-ca or in GIT_SSL_CAINFO)", untrusted)
 	}
 	return r, err
 }
@@ -91,7 +93,8 @@ func storedCredentials(ctx context.Context, a address) (user, password string) {
 	if a.user != "" {
 		question += "username=" + a.user + "\n"
 	}
-	git := exec.CommandContext(ctx, "git", "-c", "credential.interactive=false", "-c", "core.askPass=", "credential", "fill")
+	git := exec.CommandContext(ctx, "git", "-c", "credential.interactive=false", "-c", "core.askPass=",
+		"credential", "fill")
 	git.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS=", "GCM_INTERACTIVE=never")
 	git.Stdin, git.WaitDelay = strings.NewReader(question+"\n"), time.Second
 	answer, err := git.Output()

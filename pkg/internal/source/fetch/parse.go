@@ -48,5 +48,6 @@ func Parse(text string) (Ref, error) {
 
 // isGitURL wants two letters of a scheme, since one is a Windows drive.
 func isGitURL(text string) bool {
-	return regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]+://|github\.com[/:]|git@[^/\\]+/|[\w.-]+@[^/\\]+:)`).MatchString(text)
+	const start = `(?i)^(git::|[a-z][a-z0-9+.-]+://|github\.com[/:]|git@[^/\\]+/|[\w.-]+@[^/\\]+:)`
+	return regexp.MustCompile(start).MatchString(text)
 }

@@ -47,12 +47,15 @@ func TestParseGit(t *testing.T) {
 		{"https://github.com/org/repo", "github.com/org/repo", "https://github.com/org/repo"},
 		{"https://GitHub.com:443/org/repo.git/", "github.com/org/repo", "https://github.com/org/repo.git"},
 		{"github.com/org/repo/a/b?ref=v1", "github.com/org/repo//a/b", "https://github.com/org/repo//a/b?ref=v1"},
-		{"git@github.com:org/repo.git//a/b/?version=v1", "github.com/org/repo//a/b", "git@github.com:org/repo.git//a/b?ref=v1"},
+		{"git@github.com:org/repo.git//a/b/?version=v1", "github.com/org/repo//a/b",
+			"git@github.com:org/repo.git//a/b?ref=v1"},
 		{"git@github.com/org/repo/a/b", "github.com/org/repo//a/b", "git@github.com:org/repo//a/b"},
 		{"ssh://git@github.com:org/repo//a", "github.com/org/repo//a", "ssh://git@github.com/org/repo//a"},
 		{"ssh://git@host:2222/org/repo.git/a", "host/org/repo//a", "ssh://git@host:2222/org/repo.git//a"},
-		{"git::https://me:hunter2@host:8443/org/repo//a?version=x&ref=v1+b", "host/org/repo//a", "https://host:8443/org/repo//a?ref=v1+b"},
-		{"https://hunter2@host/group/sub/repo//app.yaml", "host/group/sub/repo//app.yaml", "https://host/group/sub/repo//app.yaml"},
+		{"git::https://me:hunter2@host:8443/org/repo//a?version=x&ref=v1+b", "host/org/repo//a",
+			"https://host:8443/org/repo//a?ref=v1+b"},
+		{"https://hunter2@host/group/sub/repo//app.yaml", "host/group/sub/repo//app.yaml",
+			"https://host/group/sub/repo//app.yaml"},
 		{"https://host/org/org.github.io/a", "host/org/org.github.io//a", "https://host/org/org.github.io//a"},
 		{"https://host/org/project/_git/repo/a", "host/org/project/_git/repo//a", "https://host/org/project/_git/repo//a"},
 		{"http://[::1]:3000/repo//my%20dir/../b%20c", "::1/repo//b c", "http://[::1]:3000/repo//b c"},
@@ -93,14 +96,18 @@ func TestParseRefuses(t *testing.T) {
 		"https://github.com/o/r/tree/main/a/b":       "write https://github.com/o/r//a/b?ref=main",
 	} {
 		_, err := Parse(text)
-		if _, ok := errors.AsType[problem.List](err); !ok || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, ok := errors.AsType[problem.List](err)
+		if !ok || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("Parse(%q): %v; want a problem with %q", text, err, want)
 		}
 	}
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"builtin:a", "~/a", `C:\a`, "git@h:o/r.git//d?ref=v", "https://u:p@h:1/o/r/_git/x/d?timeout=1m", "file:///a//b", "git::github.com/o/r/d"} {
+	for _, seed := range []string{
+		"builtin:a", "~/a", `C:\a`, "git@h:o/r.git//d?ref=v",
+		"https://u:p@h:1/o/r/_git/x/d?timeout=1m", "file:///a//b", "git::github.com/o/r/d",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -108,7 +115,8 @@ func FuzzParse(f *testing.F) {
 		if !strings.Contains(text, mark) {
 			secret := url.UserPassword("me", mark+text).String()
 			g, err := Parse("https://" + secret + "@host/org/repo")
-			if err != nil && strings.Contains(err.Error(), mark) || err == nil && g.Git.String()+g.Git.ID() != "https://host/org/repohost/org/repo" {
+			if err != nil && strings.Contains(err.Error(), mark) ||
+				err == nil && g.Git.String()+g.Git.ID() != "https://host/org/repohost/org/repo" {
 				t.Fatalf("a password shows: %v, %v", g.Git, err)
 			}
 		}

@@ -72,7 +72,9 @@ func (r *remote) download(ctx context.Context, t target, store storer.Storer, li
 	request := packp.NewUploadPackRequest()
 	wants, history := r.wants(t)
 	request.Wants = wants
-	for _, c := range []capability.Capability{capability.OFSDelta, capability.Sideband64k, capability.NoProgress, capability.Shallow} {
+	for _, c := range []capability.Capability{
+		capability.OFSDelta, capability.Sideband64k, capability.NoProgress, capability.Shallow,
+	} {
 		if r.refs.Capabilities.Supports(c) {
 			if err := request.Capabilities.Set(c); err != nil {
 				return 0, err

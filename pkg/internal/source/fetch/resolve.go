@@ -45,7 +45,8 @@ func (r *remote) refFor(g *Git) string {
 	var best *semver.Version
 	for _, name := range slices.Sorted(maps.Keys(r.refs.References)) {
 		tag, isTag := strings.CutPrefix(name, "refs/tags/"+g.tagPrefix)
-		if version, err := semver.NewVersion(tag); isTag && err == nil && wanted.Check(version) && (best == nil || version.GreaterThan(best)) {
+		version, err := semver.NewVersion(tag)
+		if isTag && err == nil && wanted.Check(version) && (best == nil || version.GreaterThan(best)) {
 			best, ref = version, name
 		}
 	}
@@ -118,7 +119,9 @@ func (r *remote) wants(t target) (wants []plumbing.Hash, history bool) {
 }
 
 // findCommit returns the one commit whose hash starts with prefix.
-func (r *remote) findCommit(ctx context.Context, store storer.EncodedObjectStorer, prefix string) (*object.Commit, error) {
+func (r *remote) findCommit(
+	ctx context.Context, store storer.EncodedObjectStorer, prefix string,
+) (*object.Commit, error) {
 	hash := plumbing.NewHash(prefix)
 	if !plumbing.IsHash(prefix) {
 		hash = plumbing.ZeroHash

@@ -66,17 +66,22 @@ func logIn(ctx context.Context, conn net.Conn, host sshHost) (*ssh.Client, error
 	case err == nil:
 		return ssh.NewClient(c, channels, requests), nil
 	case knownhosts.IsHostUnknown(err):
-		return nil, fmt.Errorf("unknown host key: %s is not in known_hosts: connect once with ssh, and check its fingerprint", knownhosts.Normalize(host.keyName))
+		return nil, fmt.Errorf(
+			"unknown host key: %s is not in known_hosts: connect once with ssh, and check its fingerprint",
+			knownhosts.Normalize(host.keyName))
 	case knownhosts.IsHostKeyChanged(err):
-		return nil, fmt.Errorf("the host key of %s is not the one in known_hosts: find out why before you replace it", knownhosts.Normalize(host.keyName))
+		return nil, fmt.Errorf("the host key of %s is not the one in known_hosts: find out why before you replace it",
+			knownhosts.Normalize(host.keyName))
 	case !strings.Contains(err.Error(), "unable to authenticate"):
 		return nil, err
 	case len(locked) > 0:
-		return nil, fmt.Errorf("authentication failed, and %s needs a passphrase: add it to your agent with ssh-add", strings.Join(locked, ", "))
+		return nil, fmt.Errorf("authentication failed, and %s needs a passphrase: add it to your agent with ssh-add",
+			strings.Join(locked, ", "))
 	case len(signers) == 0:
 		return nil, errors.New("authentication failed: there is no key in ssh-agent or ~/.ssh")
 	}
-	return nil, fmt.Errorf("authentication failed: %s accepts none of your SSH keys for the user %q", host.address, host.user)
+	return nil, fmt.Errorf("authentication failed: %s accepts none of your SSH keys for the user %q",
+		host.address, host.user)
 }
 
 func startUpload(client *ssh.Client, path string) (*remote, error) {
@@ -106,7 +111,8 @@ func startUpload(client *ssh.Client, path string) (*remote, error) {
 	}
 	upload := func(_ context.Context, request *packp.UploadPackRequest) (*packp.UploadPackResponse, error) {
 		var message bytes.Buffer
-		if err := cmp.Or(request.UploadRequest.Encode(&message), pktline.NewEncoder(&message).EncodeString("done\n")); err != nil {
+		err := cmp.Or(request.UploadRequest.Encode(&message), pktline.NewEncoder(&message).EncodeString("done\n"))
+		if err != nil {
 			return nil, err
 		}
 		if _, err := message.WriteTo(in); err != nil {

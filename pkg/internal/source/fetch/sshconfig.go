@@ -41,7 +41,8 @@ func readSSHConfig(a address) (sshHost, error) {
 		return sshHost{}, err
 	}
 	// The library refuses a file that has a Match block, so each becomes a block for no host.
-	config, err := ssh_config.DecodeBytes(regexp.MustCompile(`(?im)^[ \t]*match[ \t=].*$`).ReplaceAll(text, []byte("Host !*")))
+	text = regexp.MustCompile(`(?im)^[ \t]*match[ \t=].*$`).ReplaceAll(text, []byte("Host !*"))
+	config, err := ssh_config.DecodeBytes(text)
 	if err != nil {
 		return sshHost{}, fmt.Errorf("%s: %w", file, err)
 	}
@@ -51,12 +52,17 @@ func readSSHConfig(a address) (sshHost, error) {
 	}
 	for _, key := range []string{"ProxyJump", "ProxyCommand"} {
 		if cmp.Or(get(key), "none") != "none" {
-			return sshHost{}, fmt.Errorf("%s sets %s for %s, which is not supported: clone the repository, and give its directory", file, key, a.host)
+			return sshHost{}, fmt.Errorf("%s sets %s for %s, which is not supported: "+
+				"clone the repository, and give its directory", file, key, a.host)
 		}
 	}
 
 	name, port := strings.ReplaceAll(cmp.Or(get("HostName"), "%h"), "%h", a.host), cmp.Or(a.port, get("Port"), "22")
-	host := sshHost{address: net.JoinHostPort(name, port), user: cmp.Or(a.user, get("User")), identitiesOnly: strings.EqualFold(get("IdentitiesOnly"), "yes")}
+	host := sshHost{
+		address:        net.JoinHostPort(name, port),
+		user:           cmp.Or(a.user, get("User")),
+		identitiesOnly: strings.EqualFold(get("IdentitiesOnly"), "yes"),
+	}
 	host.keyName = host.address
 	if alias := get("HostKeyAlias"); alias != "" {
 		host.keyName = net.JoinHostPort(alias, "22")
@@ -96,7 +102,9 @@ func readSSHConfig(a address) (sshHost, error) {
 func (h sshHost) keys(ctx context.Context) (signers []ssh.Signer, locked []string) {
 	held := h.agentKeys(ctx)
 	take := func(public ssh.PublicKey) bool {
-		i := slices.IndexFunc(held, func(s ssh.Signer) bool { return bytes.Equal(s.PublicKey().Marshal(), public.Marshal()) })
+		i := slices.IndexFunc(held, func(s ssh.Signer) bool {
+			return bytes.Equal(s.PublicKey().Marshal(), public.Marshal())
+		})
 		if i >= 0 {
 			signers = append(signers, held[i])
 			held = slices.Delete(held, i, i+1)

@@ -156,19 +156,24 @@ func parseAddress(text string) (address, error) {
 	text = regexp.MustCompile(`(?i)^github\.com[/:]`).ReplaceAllString(text, "https://github.com/")
 	// kustomize also takes a colon here, where a URL has a slash.
 	text = regexp.MustCompile(`(?i)^(ssh://[\w.-]+@github\.com):(\d*[^\d/])`).ReplaceAllString(text, "$1/$2")
-	if m := regexp.MustCompile(`^([\w.-]+)@(?:([\w.-]+)|\[([\da-fA-F:]+)\])[:/](.*)$`).FindStringSubmatch(text); m != nil {
+	scpStyle := regexp.MustCompile(`^([\w.-]+)@(?:([\w.-]+)|\[([\da-fA-F:]+)\])[:/](.*)$`)
+	if m := scpStyle.FindStringSubmatch(text); m != nil {
 		return address{scheme: "ssh", user: m[1], host: strings.ToLower(m[2] + m[3]), path: strings.TrimRight(m[4], "/")}, nil
 	}
 	u, err := url.Parse(text)
 	switch {
 	case err != nil || u.Opaque != "" || u.Scheme == "":
-		return address{}, errors.New("not a valid Git URL: write https://host/org/repo or git@host:org/repo, and percent-encode the special characters of a password")
+		return address{}, errors.New("not a valid Git URL: write https://host/org/repo or git@host:org/repo, " +
+			"and percent-encode the special characters of a password")
 	case !slices.Contains([]string{"https", "http", "ssh", "file"}, u.Scheme):
 		return address{}, fmt.Errorf("%s:// is not supported: use https, http, ssh or file", u.Scheme)
 	case u.Fragment != "":
 		return address{}, errors.New("a Git URL has no #: name a branch, tag or commit with ?ref=")
 	}
-	a := address{scheme: u.Scheme, user: u.User.Username(), host: strings.ToLower(u.Hostname()), port: u.Port(), path: strings.TrimRight(u.Path, "/")}
+	a := address{
+		scheme: u.Scheme, user: u.User.Username(),
+		host: strings.ToLower(u.Hostname()), port: u.Port(), path: strings.TrimRight(u.Path, "/"),
+	}
 	a.password, _ = u.User.Password()
 	if a.port == map[string]string{"https": "443", "http": "80", "ssh": "22"}[a.scheme] {
 		a.port = ""
@@ -217,7 +222,8 @@ func (g *Git) readQuery(query string) error {
 			return errPassword
 		}
 		if !slices.Contains(known, key) {
-			return fmt.Errorf("unknown parameter %q%s: the known ones are ref, version, submodules and timeout", key, problem.Suggest(key, known))
+			return fmt.Errorf("unknown parameter %q%s: the known ones are ref, version, submodules and timeout",
+				key, problem.Suggest(key, known))
 		}
 	}
 	if g.Ref = cmp.Or(values.Get("ref"), values.Get("version")); strings.ContainsFunc(g.Ref, unicode.IsControl) {
