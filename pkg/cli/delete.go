@@ -57,7 +57,7 @@ func (f *clusterFlags) setName(name string) error {
 func deleteCluster(ctx context.Context, name string, force bool, reporter progress.Reporter) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	existed, err := workflow.Delete(ctx, name, force, reporter)
+	existed, err := workflow.Removal{Name: name, Force: force, Reporter: reporter}.Execute(ctx)
 	switch {
 	case err != nil:
 		return err

@@ -82,7 +82,7 @@ func (v runView) end(ctx context.Context, result *workflow.Result, err error) (o
 		Applications: append([]workflow.Application{}, result.Applications...),
 		Steps:        v.Timings(),
 		Problems:     append(problem.List{}, result.Warnings...),
-		forwardPort:  result.Reach,
+		forwardPort:  result.ForwardPort,
 		took:         time.Since(v.began),
 	}
 	if v.noWait {

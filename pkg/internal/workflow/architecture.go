@@ -6,65 +6,131 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
 
-// checkArchitecture refuses the packages whose images the nodes cannot run. A removal is never held up by it.
-func (b *builder) checkArchitecture(ctx context.Context) error {
+// planFor plans for the architecture of a machine, or for any if that is nil.
+//
+// Only a plan tells which architectures the packages need, since those may come from values. If a member of the
+// reference implementation that nobody asked for cannot run, the plan is made again without it.
+func planFor(
+	ctx context.Context, machine target.Machine, intent target.Intent, input plan.Input, say func(string),
+) (*plan.Plan, remarks, error) {
+	p, said := makePlan(input)
 	limited := func(pkg *plan.Package) bool { return len(pkg.Spec.Architectures) > 0 }
-	if b.engine == nil && b.client == nil || len(b.Remove) > 0 || !slices.ContainsFunc(b.plan.Packages, limited) {
-		return nil
+	if machine == nil || said.problems.Err() != nil || !slices.ContainsFunc(p.Packages, limited) {
+		return p, said, nil
 	}
-	architecture, err := b.architecture(ctx)
-	if err == nil && architecture != "" {
-		b.in.problems.Add(unsupported(b.plan.Packages, architecture, b.in.plan.Catalog.Reference, b.state.Packages))
+	nodes, err := surveyArchitectures(ctx, machine, intent, p.Packages, say)
+	if err != nil || nodes.native == "" {
+		return p, said, err
 	}
-	return err
-}
 
-// architecture returns the nodes', or nothing if they differ.
-func (b *builder) architecture(ctx context.Context) (string, error) {
-	if b.engine != nil {
-		return b.engine.Architecture(ctx)
-	}
-	nodes, err := b.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return "", fmt.Errorf("listing the cluster's nodes: %w", err)
-	}
-	architecture := ""
-	for _, node := range nodes.Items {
-		if architecture != "" && architecture != node.Status.NodeInfo.Architecture {
-			return "", nil
+	var leftOut []*plan.Package
+	for _, pkg := range p.Packages {
+		byDefault := pkg.Builtin && slices.Contains(input.Catalog.Reference, pkg.ID) && !intent.Installed(pkg.ID)
+		given := slices.ContainsFunc(input.Given, func(src *load.Source) bool { return src.ID == pkg.ID })
+		if byDefault && !given && !nodes.run(pkg) {
+			// The record keeps this, as it does for a member that was removed. So it is decided, and said, once.
+			input.Selection.Removed = append(slices.Clip(input.Selection.Removed), pkg.ID)
+			leftOut = append(leftOut, pkg)
 		}
-		architecture = node.Status.NodeInfo.Architecture
 	}
-	return architecture, nil
+	if len(leftOut) > 0 {
+		p, said = makePlan(input)
+	}
+	for _, pkg := range leftOut {
+		// One that a package of the user's requires has come back, and is refused below.
+		if slices.Contains(p.Selection.Removed, pkg.ID) {
+			said.problems.Warnf(problem.Place{}, "%s, with no known emulator: it is left out, with the members "+
+				"that require it. To have it, add -p builtin:%s, and turn on emulation%s",
+				nodes.mismatch(pkg), pkg.ID, nodes.otherImage(pkg))
+		}
+	}
+	said.problems.Add(nodes.check(p.Packages, intent))
+	return p, said, nil
 }
 
-func unsupported(packages []*plan.Package, architecture string, reference []string, installed []record.Package) (problems problem.List) {
+// architectures are those whose images the nodes can run.
+type architectures struct {
+	native   string
+	emulated []string
+}
+
+// surveyArchitectures asks about emulation only where a package needs it.
+func surveyArchitectures(
+	ctx context.Context, machine target.Machine, intent target.Intent, packages []*plan.Package, say func(string),
+) (nodes architectures, err error) {
+	nodes.native, err = machine.Architecture(ctx)
+	emulator, ok := machine.(target.Emulator)
+	if err != nil || nodes.native == "" || !ok {
+		return nodes, err
+	}
 	for _, pkg := range packages {
-		var names []string
-		for _, name := range pkg.Spec.Architectures {
-			names = append(names, name.Value)
+		for _, architecture := range architecturesOf(pkg) {
+			if nodes.run(pkg) {
+				break
+			}
+			if emulates, err := emulator.Emulates(ctx, intent, architecture, say); err != nil {
+				return nodes, err
+			} else if emulates {
+				nodes.emulated = append(nodes.emulated, architecture)
+			}
 		}
-		if len(names) == 0 || slices.Contains(names, architecture) {
+	}
+	return nodes, nil
+}
+
+func architecturesOf(pkg *plan.Package) (names []string) {
+	for _, name := range pkg.Spec.Architectures {
+		names = append(names, name.Value)
+	}
+	return names
+}
+
+func (a architectures) runNatively(pkg *plan.Package) bool {
+	return len(pkg.Spec.Architectures) == 0 || slices.Contains(architecturesOf(pkg), a.native)
+}
+
+func (a architectures) run(pkg *plan.Package) bool {
+	emulated := func(name string) bool { return slices.Contains(a.emulated, name) }
+	return a.runNatively(pkg) || slices.ContainsFunc(architecturesOf(pkg), emulated)
+}
+
+// check refuses the packages that cannot run, and warns of a new one that will be emulated.
+func (a architectures) check(packages []*plan.Package, intent target.Intent) (problems problem.List) {
+	for _, pkg := range packages {
+		if a.runNatively(pkg) {
 			continue
 		}
-		advice := "leave the package out"
-		if slices.ContainsFunc(installed, func(other record.Package) bool { return other.ID == pkg.ID }) {
+		at, installed := pkg.Spec.Architectures[0].At, intent.Installed(pkg.ID)
+		if a.run(pkg) {
+			if !installed {
+				problems.Warnf(at, "%s: it will run under emulation, which is slower", a.mismatch(pkg))
+			}
+			continue
+		}
+		advice := "leave out the package, and any that requires it"
+		if installed {
 			advice = "run `idpbuilder package remove " + pkg.Name + "`"
-		} else if pkg.Builtin && slices.Contains(reference, pkg.ID) {
-			advice = "add --without " + pkg.ID + " to go on without it"
 		}
-		if _, settable := pkg.Spec.Values["architectures"]; settable {
-			advice += ", or give it an image for " + architecture + " and add --set '" + pkg.ID + ".architectures=[" + architecture + "]'"
-		}
-		problems.Errorf(pkg.Spec.Architectures[0].At, "%s runs only on %s, and the nodes are on %s: %s",
-			pkg.Name, strings.Join(names, " and "), architecture, advice)
+		problems.Errorf(at, "%s: %s%s", a.mismatch(pkg), advice, a.otherImage(pkg))
 	}
 	return problems
+}
+
+func (a architectures) mismatch(pkg *plan.Package) string {
+	return fmt.Sprintf("%s runs only on %s, and the nodes are on %s",
+		pkg.Name, strings.Join(architecturesOf(pkg), " and "), a.native)
+}
+
+// otherImage is the advice for a package whose image, and so its architectures, the user may choose.
+func (a architectures) otherImage(pkg *plan.Package) string {
+	if _, settable := pkg.Spec.Values["architectures"]; !settable {
+		return ""
+	}
+	return fmt.Sprintf(", or give it an image for %s and add --set '%s.architectures=[%[1]s]'", a.native, pkg.ID)
 }

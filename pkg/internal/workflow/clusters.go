@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,52 +12,13 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/existing"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/cluster"
 )
 
 const contextPrefix = "kind-"
-
-var errNoCluster = errors.New("there is no cluster")
-
-func noCluster(name string) error {
-	return fmt.Errorf("%w %s: `idpbuilder create` makes one, and `idpbuilder get clusters` lists them", errNoCluster, name)
-}
-
-func clientOf(ctx context.Context, engine *cluster.Engine, name string) (*kube.Client, error) {
-	config, err := engine.RESTConfig(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return kube.NewClient(config)
-}
-
-// Delete deletes the named cluster, and reports whether there was one. It leaves alone one that is not ours, unless forced.
-func Delete(ctx context.Context, name string, force bool, reporter progress.Reporter) (bool, error) {
-	if err := settings.CheckName(name).Err(); err != nil {
-		return false, err
-	}
-	engine, err := cluster.Connect(ctx, reporter.Debug)
-	if err != nil {
-		return false, err
-	}
-	ctx, turn := newTurn(ctx)
-	defer turn.end()
-	if err := turn.lock(ctx, name, reporter.Note); err != nil {
-		return false, err
-	}
-	state, err := engine.Inspect(ctx, name)
-	switch {
-	case force:
-	case err != nil:
-		return false, fmt.Errorf("%w; --force deletes it all the same", err)
-	case state == cluster.Foreign:
-		return false, problem.New("this idpbuilder did not make the kind cluster %s: give --force to delete it all the same", name)
-	}
-	salvageImages(ctx, engine, name, state, reporter)
-	return err != nil || state != cluster.Absent, engine.Delete(ctx, name)
-}
 
 // Locator says which cluster a command that only reads is about.
 type Locator struct {
@@ -91,7 +51,7 @@ type clusterList struct {
 
 func (l Locator) list(ctx context.Context) (clusterList, error) {
 	if l.Context != "" {
-		config, err := contextConfig(l.Kubeconfig, l.Context)
+		config, err := existing.Config(l.Kubeconfig, l.Context)
 		only := func(string) (*rest.Config, error) { return config, nil }
 		return clusterList{names: []string{l.Context}, contexts: true, config: only}, err
 	}
@@ -159,7 +119,7 @@ func (list clusterList) choose(name string) (string, error) {
 		name = standard
 	}
 	if !slices.Contains(list.names, name) {
-		return "", noCluster(name)
+		return "", kind.NoCluster(name)
 	}
 	return name, nil
 }
@@ -189,7 +149,7 @@ func (list clusterList) open(ctx context.Context, name string) (*Platform, error
 	if p.Record, err = record.NewStore(p.client).ReadRecord(ctx); err == nil && p.Record.Format == 0 {
 		err = fmt.Errorf("the cluster %s has no platform yet: run `idpbuilder create --name %[1]s`", name)
 		if list.contexts {
-			err = noPlatform(name)
+			err = existing.NoPlatform(name)
 		}
 	}
 	return p, err

@@ -2,89 +2,83 @@ package workflow
 
 import (
 	"context"
-	"time"
+	"path/filepath"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/lock"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/cluster"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
 
-// inspect finds the cluster, and returns the settings that hold until flags change them.
-func (b *builder) inspect(ctx context.Context, say func(string)) (base Settings, err error) {
-	if base = defaults(b.Name); settings.CheckName(b.Name) != nil { // which settle reports
-		return base, nil
-	}
-	if b.Context != "" {
-		return b.inspectContext(ctx, say)
-	}
-	if b.engine = b.warm.engine; b.engine == nil {
-		if b.engine, err = cluster.Connect(ctx, b.Reporter.Debug); err != nil {
-			return base, err
-		}
-	}
-	if err := b.turn.lock(ctx, b.Name, say); err != nil {
-		return base, err
-	}
-	if b.warm.client != nil {
-		b.found, b.client = cluster.Running, b.warm.client
-		return b.recall(ctx, say)
-	}
-	var restarts map[string]time.Time
-	if b.found, restarts, err = b.engine.InspectRestarts(ctx, b.Name); b.Recreate && ctx.Err() == nil {
-		if err != nil { // whatever is there gets deleted
-			b.found = cluster.Foreign
-		}
-		return base, nil
-	} else if err != nil {
-		return base, err
-	}
-	switch {
-	case b.found == cluster.Foreign:
-		return base, problem.New("a kind cluster called %s exists, and this idpbuilder did not make it: "+
-			"choose another --name, or give --recreate to delete it and start again", b.Name)
-	case b.found != cluster.Running && b.found != cluster.Stopped && b.Existing:
-		return base, noCluster(b.Name)
-	case b.found == cluster.Stopped:
-		if err := b.in.problems.Err(); err != nil && !b.in.onlyDistrust() {
-			return base, err
-		}
-		say("starting the cluster's stopped node")
-		if err := b.engine.Start(ctx, b.Name); err != nil {
-			return base, err
-		}
-	case b.found != cluster.Running:
-		return base, nil
-	}
-	b.restarts = restarts
-	config, err := b.engine.AwaitAPI(ctx, b.Name)
+// acquire keeps this user's other runs away from the cluster.
+func acquire(ctx context.Context, cluster target.Target, say func(string)) (context.Context, *lock.Lock, error) {
+	dir, err := cacheDir()
 	if err != nil {
-		return base, err
+		return nil, nil, err
 	}
-	if b.client, err = kube.NewClient(config); err != nil {
-		return base, err
-	}
-	return b.recall(ctx, say)
+	return lock.Acquire(ctx, filepath.Join(dir, "locks"), cluster.LockName(), say)
 }
 
-// recall takes the cluster's Lease, and reads what the cluster remembers.
-func (b *builder) recall(ctx context.Context, say func(string)) (base Settings, err error) {
-	if err := b.turn.lease(ctx, b.client, say); err != nil {
-		return base, err
+// inspected is a cluster as a run has found it. One that is absent has only the default settings.
+type inspected struct {
+	target.Status
+	store    *record.Store
+	recorded record.State
+	// settings hold until flags change them.
+	settings Settings
+}
+
+// inspect finds the cluster, starts it if it is stopped, and reads what it remembers.
+func (r Run) inspect(
+	ctx context.Context, cluster target.Target, held *lock.Lock, in *inputs, say func(string),
+) (inspected, error) {
+	found := inspected{settings: target.Defaults(r.Name)}
+	if r.Recreate { // Nothing of the old cluster counts, and it may be past reading.
+		return found, nil
 	}
-	b.store, b.Running = record.NewStore(b.client), true
-	if b.state, err = b.store.Read(ctx); err != nil {
-		return base, err
+	status, err := cluster.Inspect(ctx)
+	if starter, ok := cluster.(target.Starter); ok && err == nil && status.State == target.Stopped {
+		status, err = r.start(ctx, starter, in)
 	}
-	if b.state.Format == 0 && b.engine == nil {
-		base = defaults(settings.Default().Name)
-		b.state.Node = base.Node
-		return base, nil
-	} else if b.state.Format == 0 { // the run that made it was killed before it wrote the record
-		base.Platform, base.Node, err = b.engine.Settings(ctx, b.Name)
-		b.state.Node = record.Fingerprint(base.Node)
-		return base, err
+	if err == nil && status.State == target.Running {
+		if r.Session.hasSeenOtherBoot(status) && !r.resumed {
+			r.Reporter.Warn("the cluster has restarted since the last pass: waiting for all of the platform again")
+		}
+		found, err = recall(ctx, cluster, status, held, say)
 	}
-	return Settings{b.state.Platform, b.state.Node, b.state.Selection}, nil
+	// With no record, a cluster of ours has still been asked for. Another's has not.
+	_, shared := cluster.(target.Shared)
+	if err == nil && r.Existing && (status.State == target.Absent || shared && found.recorded.Format == 0) {
+		err = status.NoPlatform
+	}
+	return found, err
+}
+
+// start starts a stopped cluster, whose record planning needs. Input that is known to be bad starts nothing.
+func (r Run) start(ctx context.Context, cluster target.Starter, in *inputs) (status target.Status, err error) {
+	if err := in.problems.Err(); err != nil && !in.lacksOnlyAuthorities() {
+		return status, err
+	}
+	err = progress.Step(r.Reporter, "start", func(say func(string)) error {
+		say("starting the cluster's stopped node")
+		status, err = cluster.Start(ctx)
+		return err
+	})
+	return status, err
+}
+
+// recall takes the Lease of a running cluster, and reads what it remembers.
+func recall(
+	ctx context.Context, cluster target.Target, status target.Status, held *lock.Lock, say func(string),
+) (inspected, error) {
+	if err := held.Lease(ctx, status.Client, say); err != nil {
+		return inspected{}, err
+	}
+	store := record.NewStore(status.Client)
+	state, err := store.Read(ctx)
+	if err != nil {
+		return inspected{}, err
+	}
+	settings, err := cluster.Settings(ctx, state.Record)
+	return inspected{status, store, *state, settings}, err
 }

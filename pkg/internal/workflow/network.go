@@ -3,11 +3,8 @@ package workflow
 import (
 	"context"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"io/fs"
-	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -16,10 +13,10 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/cluster"
 )
 
-// Network holds the flags for certificates and mirrors. What is nil was not given, and what is empty undoes an earlier run's.
+// Network holds the flags for certificates and mirrors.
+// What is nil was not given, and what is empty undoes an earlier run's.
 type Network struct {
 	ExtraCA     *string
 	Mirrors     map[string]settings.Mirror
@@ -93,118 +90,59 @@ func (n *Network) ReadCertificate(certFile, keyFile string) (problems problem.Li
 	return problems
 }
 
-// onlyDistrust reports whether the authorities that a cluster remembers might cure every fault that was found.
-func (in *inputs) onlyDistrust() bool {
-	return in.Network.ExtraCA == nil && !slices.ContainsFunc(in.problems.Of(problem.Error), func(p problem.Problem) bool {
-		return !strings.Contains(p.String(), "tls: failed to verify certificate")
-	})
+// lacksOnlyAuthorities reports whether those that a cluster remembers might cure every fault that was found.
+func (in *inputs) lacksOnlyAuthorities() bool {
+	other := func(p problem.Problem) bool { return !isUntrusted(p) }
+	return in.Network.ExtraCA == nil && !slices.ContainsFunc(in.problems.Of(problem.Error), other)
 }
 
-// recallTrust reads the request again, with the authorities that the cluster remembers, if it could not be read without them.
-func (b *builder) recallTrust(ctx context.Context) (err error) {
-	if stored := b.state.Credentials.Network.ExtraCA; stored != "" && b.Network.ExtraCA == nil && b.in.problems.Err() != nil {
-		b.in, err = b.read(fetch.Trusting(ctx, stored))
-	}
-	return err
+// isUntrusted goes by the text, which is all that is left of an error that has passed through Git, Helm or kustomize.
+func isUntrusted(p problem.Problem) bool {
+	return strings.Contains(p.Message, "tls: failed to verify certificate")
 }
 
-// settleNetwork brings the flags and the proxy's variables into the credentials.
-func (b *builder) settleNetwork(ctx context.Context) error {
-	c := &b.state.Credentials
-	trusted := c.Network.ExtraCA
-	before, err := json.Marshal(c.Network)
-	if err != nil {
-		return err
+// retryWithAuthorities reads the request again if a fetch has failed for want of the authorities that the cluster
+// remembers. They cannot be known at the first reading, which must come before a stopped cluster is started.
+func (in *inputs) retryWithAuthorities(ctx context.Context, recorded string) (*inputs, error) {
+	if recorded == "" || in.Network.ExtraCA != nil || !slices.ContainsFunc(in.problems.Of(problem.Error), isUntrusted) {
+		return in, nil
 	}
-	if b.Network.ExtraCA != nil {
-		c.Network.ExtraCA = *b.Network.ExtraCA
-	}
-	if b.Network.Mirrors != nil {
-		c.Network.SetMirrors(b.Network.Mirrors)
-	}
-	if err := b.settleProxy(ctx, &c.Network); err != nil {
-		return err
-	}
-	after, err := json.Marshal(c.Network)
-	b.networkChanged = string(before) != string(after)
-	if b.Context != "" && b.Network.Mirrors != nil {
-		b.in.problems.Errorf(contextFlag(), "--registry-mirror is a setting of the nodes, which a context does not reach: leave it out")
-	} else if b.Context != "" && c.Network.ExtraCA != trusted && !b.desired.Platform.Guest.On {
-		b.in.problems.Errorf(contextFlag(), "a change of --extra-ca must reach the nodes too: make it with --name %s, on their machine", b.desired.Platform.Name)
-	}
+	return in.read(fetch.Trusting(ctx, recorded))
+}
 
+// settle returns a cluster's credentials with the flags and the proxy in them, and with all that they lacked.
+func (n Network) settle(
+	c credentials.Credentials, p settings.Platform, proxy *settings.Proxy,
+) (credentials.Credentials, problem.List, error) {
+	if n.ExtraCA != nil {
+		c.Network.ExtraCA = *n.ExtraCA
+	}
+	if n.Mirrors != nil {
+		c.Network.SetMirrors(n.Mirrors)
+	}
+	if c.Network.Proxy = proxy; proxy.On() {
+		inside := []string{"localhost", "127.0.0.1", "::1", ".svc", ".cluster.local", ".argocd", ".gitea"}
+		proxy.Cluster = slices.Concat(inside, credentials.Hosts(p), proxy.Cluster)
+	}
+	now := time.Now()
+	problems := n.settleCertificate(&c, p, now)
+	c, err := credentials.Ensure(c, p, now)
+	return c, problems, err
+}
+
+func (n Network) settleCertificate(
+	c *credentials.Credentials, p settings.Platform, now time.Time,
+) (problems problem.List) {
 	at := problem.Place{File: "--tls-cert"}
-	if pair := b.Network.Certificate; pair != nil {
-		if fault := c.UseCertificate(*pair, time.Now()); fault != nil {
-			b.in.problems.Errorf(at, "%v", fault)
-		} else if fault := c.CheckCertificate(b.desired.Platform, time.Now()); fault != nil {
-			b.in.problems.Errorf(at, "%v: choose a --host that it covers", fault)
+	if n.Certificate == nil {
+		if err := c.CheckCertificate(p, now); err != nil {
+			problems.Errorf(at,
+				"the cluster has your certificate, and %v: give another, or --tls-cert= for a generated one", err)
 		}
-	} else if fault := c.CheckCertificate(b.desired.Platform, time.Now()); fault != nil {
-		b.in.problems.Errorf(at, "the cluster has your certificate, and %v: give another, or --tls-cert= for a generated one", fault)
+	} else if err := c.UseCertificate(*n.Certificate, now); err != nil {
+		problems.Errorf(at, "%v", err)
+	} else if err := c.CheckCertificate(p, now); err != nil {
+		problems.Errorf(at, "%v: choose a --host that it covers", err)
 	}
-	return err
-}
-
-func (b *builder) settleProxy(ctx context.Context, n *settings.Network) error {
-	old := n.Proxy
-	// A cluster that several people reach must not take the proxy of each one's machine.
-	lookup, fixed := os.LookupEnv, b.Context != "" && b.state.Format > 0 && (!b.Upgrade || !b.desired.Platform.Guest.On)
-	if fixed {
-		lookup = func(string) (string, bool) { return "", false }
-	}
-	proxy, problems := settings.ReadProxy(old, lookup)
-	b.in.problems.Add(problems)
-	if n.Proxy = proxy; !proxy.On() {
-		return nil
-	}
-	if current, _ := settings.ReadProxy(nil, os.LookupEnv); current == nil && !fixed {
-		b.Reporter.Note("the cluster keeps the proxy of an earlier run: set HTTPS_PROXY and HTTP_PROXY to nothing to drop it")
-	} else if b.Context != "" && !fixed {
-		b.Reporter.Note("Argo CD and Crossplane will use this machine's proxy: to drop it, set HTTPS_PROXY and HTTP_PROXY to nothing and add --upgrade")
-	}
-	var ranges []string
-	if old != nil { // They cannot change.
-		ranges = slices.DeleteFunc(slices.Clone(old.Cluster), func(entry string) bool { return !strings.Contains(entry, "/") })
-	}
-	if guest := b.desired.Platform.Guest; guest.ServiceRange != "" {
-		ranges = strings.Split(guest.ServiceRange, ",")
-	} else if len(ranges) == 0 && b.engine != nil {
-		made, node := b.desired.Platform, b.desired.Node
-		if b.client != nil {
-			var err error
-			if made, node, err = b.engine.Settings(ctx, b.Name); err != nil {
-				return err
-			}
-		}
-		if config, err := cluster.Configure(made, node); err == nil { // or else preflight reports it
-			ranges = config.Ranges()
-		}
-	}
-	proxy.Cluster = slices.Concat([]string{"localhost", "127.0.0.1", "::1", ".svc", ".cluster.local", ".argocd", ".gitea"}, credentials.Hosts(b.desired.Platform), ranges)
-	return nil
-}
-
-// applyNetwork finishes the plan with what its packages need of the network's settings.
-func (b *builder) applyNetwork() {
-	c := &b.state.Credentials
-	configureCrossplane(b.plan, c.Network)
-	if !c.OwnCertificate || c.CheckCertificate(b.desired.Platform, time.Now()) != nil {
-		return
-	}
-	for _, link := range linksOf(b.plan) {
-		u, err := url.Parse(link.URL)
-		ours := func(host string) bool { return strings.HasSuffix(u.Hostname(), "."+host) }
-		if err == nil && u.Scheme == "https" && slices.ContainsFunc(credentials.Hosts(b.desired.Platform), ours) && !c.Covers(u.Hostname()) {
-			b.in.problems.Warnf(problem.Place{File: "--tls-cert"}, "it does not cover %s, so a browser will refuse %s", u.Hostname(), link.Name)
-		}
-	}
-}
-
-// configureNodes comes before the record is written, so a run that is killed between the two does it again.
-func (b *builder) configureNodes(ctx context.Context) error {
-	if !b.networkChanged {
-		return nil
-	}
-	return b.engine.ConfigureNetwork(ctx, b.Name, b.state.Credentials.Network)
+	return problems
 }

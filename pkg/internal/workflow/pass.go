@@ -10,6 +10,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind"
 )
 
 // Pass is one run under its timeout: all of create or sync, or one turn of dev.
@@ -37,7 +38,7 @@ func (p *Pass) execute(ctx context.Context) (*Result, error) {
 		return p.Run.Execute(ctx)
 	}
 	platform, err := p.locator().Open(ctx)
-	if errors.Is(err, errNoCluster) {
+	if errors.Is(err, kind.ErrNoCluster) {
 		return p.Run.Execute(ctx)
 	} else if err != nil {
 		// The record is out of reach, as on a stopped node. A run brings the cluster up, or says why it cannot.

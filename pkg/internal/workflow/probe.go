@@ -9,60 +9,67 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
 
-// probe waits until Argo CD and Gitea answer through the published port, with TLS verified. It only
+// probe waits until Argo CD and Gitea answer through the ingress, with TLS verified. It only
 // warns, because a kind configuration or an override may put them elsewhere on purpose.
-func (b *builder) probe(ctx context.Context) {
+func probe(
+	ctx context.Context, cluster target.Target, status target.Status, change target.Change, reporter progress.Reporter,
+) {
 	patience := 15 * time.Second
-	if len(b.restarts) > 0 { // the ingress may have started before it could reach the API server
+	if len(status.Restarts) > 0 { // The ingress may have started before it could reach the API server.
 		patience = time.Minute
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	local := b.desired.Platform
-	local.ExternalURL = ""
-	address, err := b.ingressAddress(ctx)
+	address, err := ingressAddress(ctx, cluster, status.Client, change.After)
 	if err != nil {
-		b.Reporter.Warn(fmt.Sprintf("the ingress cannot be reached: %v", err))
+		reporter.Warn(fmt.Sprintf("the ingress cannot be reached: %v", err))
 		return
 	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(b.state.Credentials.CACert)
-	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return (&net.Dialer{}).DialContext(ctx, network, address)
-		}}
-	for _, page := range []string{local.URL(core.ArgoCD) + "/api/version", local.URL(core.Gitea) + "/api/healthz"} {
-		if err := kube.Retry(ctx, func(error) bool { return true }, func() error { return get(ctx, transport, page) }); err != nil {
-			b.Reporter.Warn(fmt.Sprintf("%s does not answer on %s: %v", page, address, err))
+	// A proxy in front is the user's to set up, and may not be there yet.
+	direct := change.After.Platform
+	direct.ExternalURL = ""
+	transport := transportTo(address, change.Credentials.CACert)
+	for _, page := range []string{direct.URL(core.ArgoCD) + "/api/version", direct.URL(core.Gitea) + "/api/healthz"} {
+		err := kube.Retry(ctx, func(error) bool { return true }, func() error { return get(ctx, transport, page) })
+		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+			reporter.Warn(fmt.Sprintf("%s does not answer on %s: %v", page, address, err))
 		}
 	}
-	page, _ := url.Parse(local.URL(core.ArgoCD)) // its parts have been checked
-	ctx, cancel = context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	_, err = net.DefaultResolver.LookupHost(ctx, page.Hostname())
-	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound && b.desired.Platform.ExternalURL == "" {
-		b.Reporter.Warn(page.Hostname() + " does not resolve on this machine (some resolvers drop names that lead to 127.0.0.1): " +
+	if host, resolves := resolve(ctx, direct); !resolves && change.After.Platform.ExternalURL == "" {
+		reporter.Warn(host + " does not resolve on this machine (some resolvers drop names that lead to 127.0.0.1): " +
 			"add the platform's names to your hosts file, or choose another --host")
 	}
 }
 
 // ingressAddress returns the published port, or a forwarded one where we do not know of any.
-func (b *builder) ingressAddress(ctx context.Context) (string, error) {
-	p, address := b.desired.Platform, b.desired.Node.ListenAddress
-	if b.Context != "" {
-		return b.client.Forward(ctx, core.NamespaceOf(core.Ingress), core.IngressService, map[string]int{"http": 8000, "https": 8443}[p.Protocol])
+func ingressAddress(ctx context.Context, cluster target.Target, client *kube.Client, s Settings) (string, error) {
+	if local, ok := cluster.(target.Local); ok {
+		return local.IngressAddress(s), nil
 	}
-	if net.ParseIP(address).IsUnspecified() {
-		address = "127.0.0.1"
+	port := map[string]int{"http": 8000, "https": 8443}[s.Platform.Protocol]
+	return client.Forward(ctx, core.NamespaceOf(core.Ingress), core.IngressService, port)
+}
+
+// transportTo sends every request to one address, whatever its host resolves to, and trusts only the platform's CA.
+func transportTo(address string, caPEM []byte) http.RoundTripper {
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(caPEM)
+	return &http.Transport{
+		TLSClientConfig:   &tls.Config{RootCAs: roots},
+		DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return (&net.Dialer{}).DialContext(ctx, network, address)
+		},
 	}
-	return net.JoinHostPort(address, strconv.Itoa(p.Port)), nil
 }
 
 func get(ctx context.Context, transport http.RoundTripper, page string) error {
@@ -78,4 +85,14 @@ func get(ctx context.Context, transport http.RoundTripper, page string) error {
 		return errors.New(response.Status)
 	}
 	return err
+}
+
+// resolve looks up Argo CD's host. A resolver that is slow or broken gets the benefit of the doubt.
+func resolve(ctx context.Context, p settings.Platform) (host string, resolves bool) {
+	page, _ := url.Parse(p.URL(core.ArgoCD)) // Its parts have been checked.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_, err := net.DefaultResolver.LookupHost(ctx, page.Hostname())
+	dns, failed := errors.AsType[*net.DNSError](err)
+	return page.Hostname(), !failed || !dns.IsNotFound
 }

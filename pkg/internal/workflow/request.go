@@ -14,27 +14,17 @@ import (
 
 	custom "github.com/idpbuilder/idpbuilder/custom-packages"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 	reference "github.com/idpbuilder/idpbuilder/ref-implementation"
 )
 
 // Settings are the choices that a cluster remembers.
-type Settings struct {
-	Platform  settings.Platform
-	Node      settings.Node
-	Selection plan.Selection
-}
-
-func defaults(name string) Settings {
-	s := Settings{Platform: settings.Default(), Node: settings.DefaultNode()}
-	s.Platform.Name = name
-	return s
-}
+type Settings = target.Settings
 
 // Request is what a user asks of a platform, beside what it already has.
 type Request struct {
@@ -64,7 +54,6 @@ type inputs struct {
 	Request
 	plan     plan.Input
 	fetcher  fetch.Fetcher
-	helm     string
 	problems problem.List
 }
 
@@ -78,20 +67,24 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &inputs{Request: r, problems: slices.Clone(r.Problems), fetcher: fetch.Fetcher{CacheDir: cache, Offline: r.Offline}}
-	if in.helm, err = os.Executable(); err != nil {
-		return nil, err
-	}
-	renderer := &render.Renderer{Fetcher: in.fetcher, HelmCommand: in.helm}
+	in := &inputs{Request: r, problems: slices.Clone(r.Problems)}
+	in.fetcher = fetch.Fetcher{CacheDir: cache, Offline: r.Offline}
 	loader := load.Loader{Catalog: catalog, Fetcher: in.fetcher, Kustomize: func(dir, root string) ([]byte, error) {
-		return renderer.Kustomization(ctx, dir, root)
+		text, warnings, err := tree.Kustomization(ctx, in.fetcher, dir, root)
+		in.problems.Add(warnings)
+		return text, err
 	}}
 	given, problems := loader.Load(ctx, r.Packages)
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("reading the packages: %w", context.Cause(ctx))
 	}
 	in.problems.Add(problems)
-	changes := plan.Changes{Custom: map[string][]plan.File{}, Patches: in.files(r.PatchFiles), Values: in.files(r.ValuesFiles), Set: r.Set}
+	changes := plan.Changes{
+		Custom:  map[string][]plan.File{},
+		Patches: in.files(r.PatchFiles),
+		Values:  in.files(r.ValuesFiles),
+		Set:     r.Set,
+	}
 	for component, names := range r.CustomFiles {
 		changes.Custom[component] = in.files(names)
 	}
@@ -138,14 +131,14 @@ func readFile(name string) ([]byte, error) {
 
 // settle returns the settings with the request's edits. Those that are not valid give way to
 // the base, so that planning can go on and find the other problems.
-func (in *inputs) settle(base Settings) Settings {
+func (r Request) settle(base Settings) (Settings, problem.List) {
 	edited := base
-	for _, edit := range in.Edits {
+	for _, edit := range r.Edits {
 		edit(&edited)
 	}
-	if problems := append(edited.Platform.Check(), edited.Node.Check()...); len(problems) > 0 {
-		in.problems.Add(problems)
+	problems := append(edited.Platform.Check(), edited.Node.Check()...)
+	if len(problems) > 0 {
 		edited.Platform, edited.Node = base.Platform, base.Node
 	}
-	return edited
+	return edited, problems
 }

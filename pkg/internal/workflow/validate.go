@@ -8,6 +8,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/check"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
 
 // Draft is a plan for a new cluster, made with none at hand.
@@ -25,11 +26,13 @@ func (r Request) Draft(ctx context.Context, deep bool) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := in.settle(defaults(r.Name))
+	settings, faults := r.settle(target.Defaults(r.Name))
+	settings.Platform.Exposed = settings.Platform.ExternalURL != ""
 	input := in.plan
 	input.Platform, input.Selection, input.Credentials = settings.Platform, settings.Selection, credentials.Placeholder()
 	p, problems := plan.Make(input)
 	problems.Add(in.problems)
+	problems.Add(faults)
 	problems.Add(check.Applications(p))
 
 	options := tree.Options{Fetcher: in.fetcher, KubeVersion: settings.Node.KubeVersion}

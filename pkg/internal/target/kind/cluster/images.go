@@ -51,6 +51,11 @@ func (e *Engine) Nodes(ctx context.Context, name string) ([]Node, error) {
 }
 
 // CreateWith is Create, which calls prepare once the nodes' containerd has its settings, just before kubeadm runs.
+//
+// kind has no hook there, and cannot go on with a cluster that it has stopped short of kubeadm. But it announces the
+// step, and waits for its logger. That moment is worth having: containerd must know the proxy and the mirrors before
+// it pulls, and cached images are imported during the seconds in which kubeadm mostly waits.
+// Should kind reword the step, prepare is called at the end, and only that time is lost.
 func (e *Engine) CreateWith(ctx context.Context, c *Config, status func(string), prepare func() error) error {
 	prepare = sync.OnceValue(prepare)
 	err := e.Create(ctx, c, func(step string) {
@@ -82,7 +87,8 @@ func (e *Engine) stream(ctx context.Context, in io.Reader, out io.Writer, args .
 }
 
 func (n Node) shell(ctx context.Context, in io.Reader, out io.Writer, script string, args ...string) error {
-	return n.engine.stream(ctx, in, out, append([]string{"exec", "-i", n.Name, "sh", "-ec", nodeShell + script, "sh"}, args...)...)
+	command := []string{"exec", "-i", n.Name, "sh", "-ec", nodeShell + script, "sh"}
+	return n.engine.stream(ctx, in, out, append(command, args...)...)
 }
 
 // Images returns the names of the images that the node has.

@@ -1,34 +1,35 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
-// trustScript runs in a node. It reads the CA, and takes the directory of registries, the hosts file, the
-// ingress node's address, and then pairs of a registry's name in an image and the host that serves it.
-// containerd 1.7 ignores a hosts.toml with no host table. /etc/hosts is a mount, so it is written in place.
+// trustScript runs in a node. It reads the CA, and takes a root directory, the directory of registries, hostsScript,
+// the ingress's node, and then pairs of a registry's name in an image and the host that serves it.
+// containerd 1.7 ignores a hosts.toml with no host table.
+//
+// The engine writes /etc/hosts anew at each start of a node, whose address may have changed too. So a unit runs
+// hostsScript at each boot, and again until the ingress's node can be found.
 const trustScript = `
-dir=$1 file=$2 address=$3 tag='# idpbuilder'
-shift 3
+root=$1 dir=$1$2 script=$3 ingress=$4
+shift 4
 ca=$(cat)
-mkdir -p "$dir"
+units=$root/etc/systemd/system
+mkdir -p "$dir" "$units/multi-user.target.wants"
 for old in "$dir"/*/idpbuilder-ca.pem; do
   [ -e "$old" ] || continue
   old=${old%/*}
   case " $* " in *" ${old##*/} "*) ;; *) rm -r "$old" ;; esac
 done
 put() { printf '%s\n' "$2" >"$1.new" && mv "$1.new" "$1"; }
-hosts=$(grep -v "$tag\$" "$file")
+names=
 while [ $# -gt 0 ]; do
   mkdir -p "$dir/$1"
   put "$dir/$1/idpbuilder-ca.pem" "$ca"
@@ -36,40 +37,47 @@ while [ $# -gt 0 ]; do
 ca = \"idpbuilder-ca.pem\"
 [host.\"https://$2\"]
 ca = \"idpbuilder-ca.pem\""
-  case $hosts in *" $2 $tag"*) ;; *)
-    case $2 in localhost | \[*) ;; *[!0-9.]*) hosts="$hosts
-$address $2 $tag" ;; esac ;;
+  case "$names " in *" $2 "*) ;; *)
+    case $2 in localhost | \[*) ;; *[!0-9.]*) names="$names $2" ;; esac ;;
   esac
   shift 2
 done
+put "$root/kind/idpbuilder-hosts.sh" "$script"
+command="/bin/sh -e $root/kind/idpbuilder-hosts.sh $root/etc/hosts $ingress$names"
+put "$units/idpbuilder-hosts.service" "[Unit]
+Description=Point the names of the platform's registry at its ingress
+StartLimitIntervalSec=0
+[Service]
+ExecStart=$command
+Restart=on-failure
+RestartSec=2"
+ln -sf ../idpbuilder-hosts.service "$units/multi-user.target.wants/"
+$command
+`
+
+// hostsScript takes the hosts file, the ingress's node, and the names to point at it. The nodes find each other by
+// name, as kubeadm needs. The file is a mount, so it is written in place.
+const hostsScript = `
+file=$1 ingress=$2 tag='# idpbuilder'
+shift 2
+address=$({ getent ahostsv4 "$ingress" || getent ahostsv6 "$ingress"; } | sed -n '1s/ .*//p')
+[ -n "$address" ] || { echo "the node $ingress has no address: start it" >&2; exit 1; }
+hosts=$(grep -v "$tag\$" "$file"; for name; do echo "$address $name $tag"; done)
 [ "$hosts" = "$(cat "$file")" ] || printf '%s\n' "$hosts" >"$file"
 `
 
 // TrustRegistry lets the nodes pull from Gitea's registry by the platform's names, through the
-// ingress and with TLS verified. Call it on every run: a node that restarts loses its /etc/hosts.
+// ingress and with TLS verified. That outlasts their restarts.
 func (e *Engine) TrustRegistry(ctx context.Context, p settings.Platform, caPEM []byte) error {
 	nodes, mark, err := e.finishedCluster(ctx, p.Name)
 	if err != nil {
 		return err
 	}
-	address := ""
-	for _, node := range nodes {
-		if node.Name != mark.IngressNode {
-			continue
-		}
-		networks := node.NetworkSettings.Networks
-		for _, name := range append([]string{"kind"}, slices.Sorted(maps.Keys(networks))...) {
-			address = cmp.Or(address, networks[name].IPAddress, networks[name].GlobalIPv6Address)
-		}
-	}
-	if address == "" {
-		return fmt.Errorf("node %s has no address: start it, or make the cluster anew with --recreate", mark.IngressNode)
-	}
 	for _, node := range nodes {
 		if !node.ours() { // the load balancer of several control planes
 			continue
 		}
-		args := append([]string{"exec", "-i", node.Name, "sh", "-ec", trustScript, "sh", certsDir, "/etc/hosts", address}, registries(p)...)
+		args := append([]string{"exec", "-i", node.Name, "sh"}, trustArguments("", mark.IngressNode, p)...)
 		if _, err := e.runWithInput(ctx, caPEM, args...); err != nil {
 			return fmt.Errorf("setting up Gitea's registry in node %s: %w", node.Name, err)
 		}
@@ -77,10 +85,15 @@ func (e *Engine) TrustRegistry(ctx context.Context, p settings.Platform, caPEM [
 	return nil
 }
 
-// registries returns pairs of a name that an image may give Gitea's registry, and the host that serves it on port 443.
+func trustArguments(root, ingressNode string, p settings.Platform) []string {
+	return append([]string{"-ec", trustScript, "sh", root, certsDir, hostsScript, ingressNode}, registries(p)...)
+}
+
+// registries returns pairs of a name that an image may give Gitea's registry, and the host that serves it on 443.
 func registries(p settings.Platform) []string {
 	ports := []string{strconv.Itoa(p.Port)}
-	if external, err := url.Parse(p.ExternalURL); err == nil && external.Port() != "" && external.Port() != ports[0] {
+	external, err := url.Parse(p.ExternalURL)
+	if err == nil && external.Port() != "" && external.Port() != ports[0] {
 		ports = append(ports, external.Port())
 	}
 	var pairs []string

@@ -2,7 +2,15 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
 	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
 const (
@@ -10,26 +18,145 @@ const (
 	firstStart = 15 * time.Second
 	// recovery is longer than Kubernetes and Argo CD take to correct their statuses after a node's start.
 	recovery = 5 * time.Minute
+	// shutdown is longer than an engine waits for a node to stop before it kills it.
+	shutdown = 30 * time.Second
 )
 
-// InspectRestarts is Inspect, and also gives the start of each node that has lately been restarted, by anyone.
-// A node that is stopped counts as starting now.
-func (e *Engine) InspectRestarts(ctx context.Context, name string) (State, map[string]time.Time, error) {
-	state, nodes, _, err := e.inspect(ctx, name)
-	return state, restarts(nodes, time.Now()), err
+// Boots has the present start of each running container of a cluster, by name.
+type Boots map[string]boot
+
+// boot holds the engine's own text of each time, so that two readings compare equal.
+type boot struct{ created, started string }
+
+func bootsOf(nodes []container) Boots {
+	boots := Boots{}
+	for _, node := range nodes {
+		if node.State.Status == "running" {
+			boots[node.Name] = boot{node.Created, node.State.StartedAt}
+		}
+	}
+	return boots
 }
 
-func restarts(nodes []container, now time.Time) map[string]time.Time {
+// Restarts returns the start of each node that has lately been restarted, by anyone.
+func (b Boots) Restarts(now time.Time) map[string]time.Time {
 	found := map[string]time.Time{}
-	for _, node := range nodes {
+	for name, boot := range b {
 		// A time that an engine leaves out is the zero time.
-		created, _ := time.Parse(time.RFC3339, node.Created)
-		started, _ := time.Parse(time.RFC3339, node.State.StartedAt)
-		if node.State.Status != "running" && node.State.Status != "paused" {
-			found[node.Name] = now
-		} else if started.Sub(created) > firstStart && now.Sub(started) < recovery {
-			found[node.Name] = started
+		created, _ := time.Parse(time.RFC3339, boot.created)
+		started, _ := time.Parse(time.RFC3339, boot.started)
+		if started.Sub(created) > firstStart && now.Sub(started) < recovery {
+			found[name] = started
 		}
 	}
 	return found
+}
+
+func (b Boots) names() []string { return slices.Sorted(maps.Keys(b)) }
+
+// Description is all that one inspection tells of a cluster.
+type Description struct {
+	State State
+	Boots Boots
+	// Platform and Node are what a finished cluster was made with.
+	Platform settings.Platform
+	Node     settings.Node
+}
+
+// Describe is Inspect, with the rest of what that reads.
+func (e *Engine) Describe(ctx context.Context, name string) (Description, error) {
+	state, nodes, mark, err := e.inspect(ctx, name)
+	found := Description{State: state, Boots: bootsOf(nodes)}
+	if mark != nil {
+		found.Platform, found.Node = mark.Platform, mark.Node
+	}
+	return found, err
+}
+
+// InspectRestarts is Inspect, and also gives the start of each node that has lately been restarted.
+func (e *Engine) InspectRestarts(ctx context.Context, name string) (State, map[string]time.Time, error) {
+	found, err := e.Describe(ctx, name)
+	return found.State, found.Boots.Restarts(time.Now()), err
+}
+
+// Boots returns those of the named cluster.
+func (e *Engine) Boots(ctx context.Context, name string) (Boots, error) {
+	nodes, err := e.containers(ctx, name)
+	return bootsOf(nodes), err
+}
+
+// Rebooted returns a node that is no longer in its boot, or nothing. A node that is gone is an error.
+func (e *Engine) Rebooted(ctx context.Context, boots Boots) (string, error) {
+	if len(boots) == 0 {
+		return "", nil
+	}
+	out, err := e.run(ctx, append([]string{"container", "inspect"}, boots.names()...)...)
+	if err != nil {
+		return "", err
+	}
+	var nodes []container
+	if err := json.Unmarshal([]byte(out), &nodes); err != nil {
+		return "", fmt.Errorf("reading the output of %s inspect: %w", e.program, err)
+	}
+	for i := range nodes {
+		nodes[i].Name = strings.TrimPrefix(nodes[i].Name, "/")
+	}
+	now := bootsOf(nodes)
+	for _, name := range boots.names() {
+		if now[name] != boots[name] {
+			return name, nil
+		}
+	}
+	return "", nil
+}
+
+// AwaitReboot returns a node as soon as it has stopped, or nothing when the context ends.
+func (e *Engine) AwaitReboot(ctx context.Context, boots Boots) string {
+	for ctx.Err() == nil {
+		// An error may be the engine's own restart, which the nodes do not survive. The next round tells.
+		if node, _ := e.Rebooted(ctx, boots); node != "" {
+			return node
+		}
+		if !e.awaitStop(ctx, boots) {
+			_ = pause(ctx) // which the loop's condition sees
+		}
+	}
+	return ""
+}
+
+// awaitStop reports whether the engine has told of a container that stopped.
+func (e *Engine) awaitStop(ctx context.Context, boots Boots) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	var waiting sync.WaitGroup
+	defer waiting.Wait()
+	defer cancel()
+	// Given several containers, the engine would wait for each in turn.
+	ended := make(chan error, len(boots))
+	for name := range boots {
+		waiting.Go(func() { ended <- e.stream(ctx, nil, nil, "wait", name) })
+	}
+	select {
+	case err := <-ended:
+		return err == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// RebootedOrStopping returns a node that has stopped, or nothing. A node's services end up to seconds before its
+// container does, and a run may fail in between. So it waits for a node that is shutting down.
+func (e *Engine) RebootedOrStopping(ctx context.Context, boots Boots) string {
+	stopping := slices.ContainsFunc(boots.names(), func(node string) bool {
+		// The exit code is not zero for a system in which some unit has failed. The load balancer has no systemd.
+		state, err := e.run(ctx, "exec", node, "sh", "-c",
+			"if [ -d /kind ]; then systemctl is-system-running; else echo running; fi || true")
+		up := []string{"initializing", "starting", "running", "degraded"}
+		return err != nil || !slices.Contains(up, strings.TrimSpace(state))
+	})
+	if node, err := e.Rebooted(ctx, boots); node != "" || err == nil && !stopping {
+		return node
+	}
+	ctx, cancel := context.WithTimeout(ctx, shutdown)
+	defer cancel()
+	return e.AwaitReboot(ctx, boots)
 }

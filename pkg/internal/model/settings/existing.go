@@ -1,8 +1,8 @@
 package settings
 
-// Guest is what was found out about a cluster that idpbuilder did not make. It is zero for a cluster of our own.
+// Existing is what a cluster that idpbuilder did not make offers. It is zero for a cluster of our own.
 // Its JSON form is part of the record in the cluster.
-type Guest struct {
+type Existing struct {
 	On bool `json:"on"`
 	// ServiceRange has the cluster's Service CIDRs, separated by commas. It is empty if the cluster does not tell.
 	ServiceRange string `json:"serviceRange,omitempty"`
@@ -11,3 +11,6 @@ type Guest struct {
 	// IngressNode says that a node is labelled to give the ingress its ports 80 and 443.
 	IngressNode bool `json:"ingressNode,omitempty"`
 }
+
+// Guest is the former name of Existing.
+type Guest = Existing

@@ -1,0 +1,212 @@
+// Package kind is the target that makes its clusters with kind, in a container engine on this machine.
+package kind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/cluster"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/imagecache"
+)
+
+// Target is a kind cluster, by its name.
+type Target struct {
+	name   string
+	engine *cluster.Engine
+	// cache has no directory when it is turned off.
+	cache imagecache.Cache
+	// running is the cluster as it was last seen running. It is forgotten when a node restarts.
+	running running
+	// kubeconfigWritten keeps the later runs of a series from switching kubectl's context again.
+	kubeconfigWritten bool
+	// restoration is the filling of the nodes from the cache, from Ensure until KeepImages has finished.
+	restoration *imagecache.Restoration
+	// architecture and emulates keep what is slow to find out, and does not change.
+	architecture string
+	emulates     map[string]bool
+}
+
+type running struct {
+	client *kube.Client
+	boots  cluster.Boots
+	// made is what the cluster was made with.
+	made target.Settings
+	// registry stands for the settings with which the nodes were last pointed at the registry.
+	registry registrySettings
+}
+
+var (
+	_ target.Starter        = (*Target)(nil)
+	_ target.RestartWatcher = (*Target)(nil)
+	_ target.Machine        = (*Target)(nil)
+	_ target.Emulator       = (*Target)(nil)
+	_ target.ImageKeeper    = (*Target)(nil)
+	_ target.Local          = (*Target)(nil)
+)
+
+// Open returns the named cluster of this machine's container engine. debug receives kind's log.
+// If the name is bad or no engine answers, the target says so when it is checked, beside what else is wrong.
+func Open(ctx context.Context, name string, cache imagecache.Cache, debug func(string)) target.Target {
+	if err := settings.CheckName(name).Err(); err != nil {
+		return unreachable{err}
+	}
+	engine, err := cluster.Connect(ctx, debug)
+	if err != nil {
+		return unreachable{err}
+	}
+	return &Target{name: name, engine: engine, cache: cache, emulates: map[string]bool{}}
+}
+
+// ErrNoCluster is matched by the errors of NoCluster.
+var ErrNoCluster = errors.New("there is no cluster")
+
+// NoCluster is the error of a command that needs a cluster, and finds none of this name.
+func NoCluster(name string) error {
+	return fmt.Errorf("%w %s: `idpbuilder create` makes one, and `idpbuilder get clusters` lists them",
+		ErrNoCluster, name)
+}
+
+// LockName implements target.Target.
+func (t *Target) LockName() string { return t.name }
+
+// Inspect waits for the API server of a cluster whose nodes run. A half-built cluster counts as absent.
+func (t *Target) Inspect(ctx context.Context) (target.Status, error) {
+	// One call to the engine is all that a save under dev can afford.
+	if t.running.client != nil {
+		if node, err := t.engine.Rebooted(ctx, t.running.boots); err == nil && node == "" {
+			return t.status(target.Running), nil
+		}
+	}
+	t.running = running{}
+	found, err := t.engine.Describe(ctx, t.name)
+	switch {
+	case err != nil:
+		return target.Status{}, err
+	case found.State == cluster.Foreign:
+		return target.Status{}, problem.New("a kind cluster called %s exists, and this idpbuilder did not make it: "+
+			"choose another --name, or give --recreate to delete it and start again", t.name)
+	case found.State == cluster.Stopped:
+		return t.status(target.Stopped), nil
+	case found.State != cluster.Running:
+		return t.status(target.Absent), nil
+	}
+	t.running = running{boots: found.Boots, made: target.Settings{Platform: found.Platform, Node: found.Node}}
+	config, err := t.engine.AwaitAPI(ctx, t.name)
+	if err != nil {
+		return target.Status{}, err
+	}
+	t.running.client, err = kube.NewClient(config)
+	return t.status(target.Running), err
+}
+
+func (t *Target) status(state target.State) target.Status {
+	return target.Status{
+		State:      state,
+		Client:     t.running.client,
+		Restarts:   t.running.boots.Restarts(time.Now()),
+		NoPlatform: NoCluster(t.name),
+	}
+}
+
+// Start implements target.Starter.
+func (t *Target) Start(ctx context.Context) (target.Status, error) {
+	if err := t.engine.Start(ctx, t.name); err != nil {
+		return target.Status{}, err
+	}
+	status, err := t.Inspect(ctx)
+	if err == nil && status.State == target.Stopped {
+		err = fmt.Errorf("a node of the cluster %s stopped as soon as it was started: "+
+			"see its container's log, or make the cluster anew with --recreate", t.name)
+	}
+	return status, err
+}
+
+// AwaitRestart implements target.RestartWatcher.
+func (t *Target) AwaitRestart(ctx context.Context) string {
+	return t.engine.AwaitReboot(ctx, t.running.boots)
+}
+
+// Restarted implements target.RestartWatcher.
+func (t *Target) Restarted(ctx context.Context) string {
+	return t.engine.RebootedOrStopping(ctx, t.running.boots)
+}
+
+// Settings implements target.Target.
+func (t *Target) Settings(_ context.Context, recorded record.Record) (target.Settings, error) {
+	if recorded.Format > 0 {
+		return target.Recorded(recorded), nil
+	}
+	// The run that made the cluster was killed before it wrote the record.
+	return target.Settings{Platform: t.running.made.Platform, Node: record.Fingerprint(t.running.made.Node)}, nil
+}
+
+// Check refuses what a new cluster could not be made with, or what one that exists cannot change.
+func (t *Target) Check(ctx context.Context, change target.Change) (problem.List, error) {
+	if !change.New {
+		return change.CheckImmutable(), nil
+	}
+	config, err := configure(change.After)
+	if err != nil {
+		return splitProblems(err)
+	}
+	problems, err := splitProblems(t.engine.Preflight(ctx, config, change.Recreate))
+	return append(problems, config.Warnings()...), err
+}
+
+// configure plans a new cluster. Its error is a problem.List.
+func configure(s target.Settings) (*cluster.Config, error) {
+	config, err := cluster.Configure(s.Platform, s.Node)
+	if err != nil {
+		return nil, err
+	}
+	return config, config.CheckLate().Err()
+}
+
+// splitProblems tells faults in the input from a failure to look.
+func splitProblems(err error) (problem.List, error) {
+	if problems, ok := errors.AsType[problem.List](err); ok {
+		return problems, nil
+	}
+	return nil, err
+}
+
+// Delete implements target.Target.
+func (t *Target) Delete(ctx context.Context, force bool, reporter progress.Reporter) (bool, error) {
+	state, err := t.engine.Inspect(ctx, t.name)
+	switch {
+	case force:
+	case err != nil:
+		return false, fmt.Errorf("%w; --force deletes it all the same", err)
+	case state == cluster.Foreign:
+		return false, problem.New("this idpbuilder did not make the kind cluster %s: "+
+			"give --force to delete it all the same", t.name)
+	}
+	return err != nil || state != cluster.Absent, t.delete(ctx, state, reporter)
+}
+
+func (t *Target) delete(ctx context.Context, state cluster.State, reporter progress.Reporter) error {
+	if state == cluster.Running {
+		// A broken cluster must not hold up its deletion.
+		if err := t.salvageImages(ctx); err != nil {
+			reporter.Debug(fmt.Sprintf("keeping the images of %s: %v", t.name, err))
+		}
+	}
+	t.running, t.kubeconfigWritten = running{}, false
+	return t.engine.Delete(ctx, t.name)
+}
+
+func (t *Target) newClient(ctx context.Context) (*kube.Client, error) {
+	config, err := t.engine.RESTConfig(ctx, t.name)
+	if err != nil {
+		return nil, err
+	}
+	return kube.NewClient(config)
+}

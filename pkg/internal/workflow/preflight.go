@@ -1,0 +1,99 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/check"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
+)
+
+// preflight checks all that can be checked before anything changes.
+func preflight(ctx context.Context, cluster target.Target, in *inputs, change target.Change) (problem.List, error) {
+	// What is stored or built in has been checked before, and rendering it would slow every save.
+	given := slices.DeleteFunc(slices.Clone(change.Plan.Packages), func(pkg *plan.Package) bool {
+		return pkg.Builtin || !slices.Contains(in.plan.Given, pkg.Source)
+	})
+	options := tree.Options{Fetcher: in.fetcher, KubeVersion: change.After.Node.KubeVersion, LocalOnly: true}
+	rendered := tree.Render(ctx, given, options)
+	obstacles, err := cluster.Check(ctx, change)
+	return slices.Concat(
+		check.Applications(change.Plan),
+		check.Objects(change.Plan, rendered, problem.Warning),
+		checkVersions(change.Intent),
+		checkLinksAreCovered(change),
+		obstacles,
+	), err
+}
+
+// checkVersions keeps a run from upgrading the core unasked.
+func checkVersions(intent target.Intent) (problems problem.List) {
+	recorded, ours := intent.Recorded.Record, core.Versions()
+	if recorded.Format > 0 && !intent.Upgrade && !maps.Equal(recorded.Components, ours) {
+		problems.Errorf(problem.Place{}, "the cluster has %s from idpbuilder %s, and this idpbuilder has %s: "+
+			"run `idpbuilder create --upgrade` to change them, or use that version",
+			listVersions(recorded.Components), recorded.Binary, listVersions(ours))
+	}
+	return problems
+}
+
+func listVersions(versions map[string]string) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		parts = append(parts, name+" "+versions[name])
+	}
+	return strings.Join(parts, ", ")
+}
+
+// checkLinksAreCovered warns of the packages' links that the user's own certificate leaves out.
+func checkLinksAreCovered(change target.Change) (warnings problem.List) {
+	c, platform := change.Credentials, change.After.Platform
+	if !c.OwnCertificate || c.CheckCertificate(platform, time.Now()) != nil { // The latter is an error already.
+		return nil
+	}
+	for _, link := range linksOf(change.Plan) {
+		u, err := url.Parse(link.URL)
+		if err != nil || u.Scheme != "https" || c.Covers(u.Hostname()) {
+			continue
+		}
+		below := func(host string) bool { return strings.HasSuffix(u.Hostname(), "."+host) }
+		if slices.ContainsFunc(credentials.Hosts(platform), below) {
+			warnings.Warnf(problem.Place{File: "--tls-cert"},
+				"it does not cover %s, so a browser will refuse %s", u.Hostname(), link.Name)
+		}
+	}
+	return warnings
+}
+
+// report shows the warnings. It returns the errors, with the failure of the check if there was one.
+// When there are none, it also shows the notes, and gives the result its links.
+func (r Run) report(change target.Change, said remarks, failure error, result *Result) error {
+	shown := result.Warnings
+	result.Warnings = said.problems.Of(problem.Warning).Sorted()
+	for _, warning := range result.Warnings {
+		if !slices.Contains(shown, warning) {
+			r.Reporter.Warn(warning.String())
+		}
+	}
+	if err := errors.Join(said.problems.Err(), failure); err != nil {
+		return err
+	}
+	for _, note := range said.notes {
+		r.Reporter.Note(note)
+	}
+	result.Links = linksOf(change.Plan)
+	if platform := change.After.Platform; platform.NeedsPortForward() {
+		result.ForwardPort = platform.Port
+	}
+	return nil
+}

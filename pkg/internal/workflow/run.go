@@ -1,0 +1,104 @@
+package workflow
+
+import (
+	"context"
+	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+)
+
+// Run is a request to bring a cluster to a plan: create, or the removal of packages.
+type Run struct {
+	Request
+	Recreate, Prune, Upgrade, NoWait bool
+	// Remove names packages to take away from a cluster that exists.
+	Remove []string
+	// Existing refuses to make a cluster.
+	Existing bool
+	// Session, when set, lets a series of runs skip what the ones before have settled.
+	Session *Session
+	// Connection, when set, keeps the watches of such a series open.
+	Connection *deploy.Connection
+	// Watcher, when set, is given the local directories of the packages.
+	Watcher *Watcher
+	// Volumes deletes the volumes of what is removed.
+	Volumes bool
+	Grace   time.Duration
+	// Binary is this program's version.
+	Binary   string
+	Reporter progress.Reporter
+
+	began time.Time
+	// resumed says that a node's restart has cut the run short, and part of its work may be done.
+	resumed bool
+}
+
+// Result is how a run ended, whether or not it failed.
+type Result struct {
+	Links        []Link
+	Applications []deploy.Application
+	Warnings     problem.List
+	// Running says that the cluster exists and answers.
+	Running bool
+	// ForwardPort is the port that must be forwarded to the ingress for the links to work, or 0.
+	ForwardPort int
+}
+
+// Link is an address for the user to open.
+type Link struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+}
+
+func linksOf(p *plan.Plan) []Link {
+	links := []Link{{"Argo CD", p.Platform.URL(core.ArgoCD)}, {"Gitea", p.Platform.URL(core.Gitea)}}
+	for _, pkg := range p.Packages {
+		for _, link := range pkg.Spec.Links {
+			links = append(links, Link{link.Name, link.URL})
+		}
+	}
+	return links
+}
+
+// readAndWatch watches the packages from now on, so that a save during the run is not missed.
+func (r Run) readAndWatch(ctx context.Context) (*inputs, error) {
+	in, err := r.read(ctx)
+	if err == nil && r.Watcher != nil {
+		err = r.Watcher.Add(localDirectories(in.plan.Given)...)
+	}
+	return in, err
+}
+
+// The rows' names are part of the JSON output.
+const (
+	planRow    = "plan"
+	clusterRow = "cluster"
+)
+
+// row is a line of the progress display that spans several steps.
+type row struct {
+	reporter progress.Reporter
+	name     string
+}
+
+func beginRow(reporter progress.Reporter, name string) row {
+	r := row{reporter, name}
+	r.say("")
+	return r
+}
+
+func (r row) say(detail string) { r.reporter.Update(r.name, progress.Running, detail) }
+
+// end shows the row as done or failed, and returns err.
+func (r row) end(err error) error {
+	state := progress.Done
+	if err != nil {
+		state = progress.Failed
+	}
+	r.reporter.Update(r.name, state, "")
+	return err
+}
