@@ -10,7 +10,8 @@ BENCH_FLAGS ?=
 # e2e runs the cluster tests whose names match $(1).
 e2e = hack/with-engine --check && go test -tags e2e -count=1 -v -timeout 50m -exec $(CURDIR)/hack/with-engine -run '$(1)' $(E2E_FLAGS) ./hack/e2e
 
-.PHONY: build install demo test e2e e2e-aws e2e-portal e2e-clusters e2e-images e2e-packages bench lint embedded-resources check-generated release
+.PHONY: build install demo test lint embedded-resources check-generated release
+.PHONY: e2e e2e-faults e2e-aws e2e-portal e2e-clusters e2e-images e2e-packages soak smoke bench
 
 build:
 	go build -o $(BINARY) ./cmd/idpbuilder
@@ -28,20 +29,25 @@ test:
 e2e: build
 	$(call e2e,^TestPlatform)
 
+e2e-faults: build
+	$(call e2e,^TestFaults)
+
 e2e-aws: build
 	$(call e2e,^TestAWS)
 
 e2e-portal: build
 	$(call e2e,^TestPortal)
 
-# The first idpbuilder that wrote a record, for the test of an upgrade.
-bin/idpbuilder-format-1:
-	mkdir -p bin/.format-1
-	git archive d5ba5637e85855302fcadda226784f076fe39ac0 | tar -x -C bin/.format-1
-	go -C bin/.format-1 build -buildvcs=false -o $(CURDIR)/$@ ./cmd/idpbuilder
-	rm -r bin/.format-1
+# Earlier releases, for the tests of an upgrade: the first that wrote a record, and the latest.
+bin/idpbuilder-format-1: COMMIT := d5ba5637e85855302fcadda226784f076fe39ac0
+bin/idpbuilder-60b084f: COMMIT := 60b084f
+bin/idpbuilder-format-1 bin/idpbuilder-60b084f:
+	mkdir -p $@.source
+	git archive $(COMMIT) | tar -x -C $@.source
+	go -C $@.source build -buildvcs=false -o $(CURDIR)/$@ ./cmd/idpbuilder
+	rm -r $@.source
 
-e2e-clusters: build bin/idpbuilder-format-1
+e2e-clusters: build bin/idpbuilder-format-1 bin/idpbuilder-60b084f
 	$(call e2e,^TestClusters)
 
 e2e-images: build
@@ -49,6 +55,12 @@ e2e-images: build
 
 e2e-packages: build
 	$(call e2e,^TestPackages)
+
+soak: build
+	$(call e2e,^TestSoak)
+
+smoke: build
+	$(call e2e,^TestSmoke)
 
 bench: build
 	go build -o bin/bench ./hack/bench
@@ -61,10 +73,12 @@ lint:
 embedded-resources:
 	go run ./hack/generate
 	go run ./cmd/idpbuilder package schema >docs/package.schema.json
+	go run ./cmd/idpbuilder reference docs/commands.md
 
 check-generated:
 	go run ./hack/generate -check
 	go run ./cmd/idpbuilder package schema | diff docs/package.schema.json -
+	go run ./cmd/idpbuilder reference --check docs/commands.md
 	go mod tidy -diff
 
 release:

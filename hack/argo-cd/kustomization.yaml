@@ -4,6 +4,9 @@ kind: Kustomization
 namespace: argocd
 resources:
   - upstream/cluster-install
+# Docker Hub serves the node and the ingress too. ECR Public would be one more rate limit to meet.
+images:
+  - {name: public.ecr.aws/docker/library/redis, newName: docker.io/library/redis}
 patches:
   - path: argocd-cm.yaml
   - path: argocd-cmd-params-cm.yaml

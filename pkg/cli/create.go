@@ -81,7 +81,7 @@ func addCreateFlags(command *cobra.Command) *createFlags {
 
 func (f *createFlags) buildPass(ctx context.Context) *workflow.Pass {
 	request := f.build(ctx) // first, since the file of flags may set the timeout
-	return newPass(f.pass, request)
+	return newPass(f.flags, f.pass, request)
 }
 
 func (f *createFlags) runOnce(ctx context.Context, console *console, detail slog.Level) error {

@@ -28,7 +28,7 @@ and what a removed package requires stays installed.`,
 		if err := cluster.choose(console); err != nil {
 			return err
 		}
-		pass := newPass(flags, workflow.Request{Name: cluster.Name, Context: cluster.Context})
+		pass := newPass(command.Flags(), flags, workflow.Request{Name: cluster.Name, Context: cluster.Context})
 		view := beginRun(console, cluster, pass.NoWait, inFull)
 		pass.Remove, pass.Existing, pass.Reporter = names, true, view
 		result, left, err := pass.RemovePackages(ctx)

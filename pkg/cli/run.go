@@ -16,17 +16,19 @@ import (
 
 // addRunFlags adds the flags of the commands that change a cluster and wait for it.
 func addRunFlags(flags *pflag.FlagSet, pass *workflow.Pass) {
-	flags.DurationVar(&pass.Timeout, "timeout", 20*time.Minute, "the longest that the run may take")
+	flags.DurationVar(&pass.Timeout, "timeout", 20*time.Minute,
+		"the longest that the run may take (the default does not run out while an image is being pulled)")
 	flags.DurationVar(&pass.Grace, "grace-period", time.Minute,
 		"how long a known fault may last, while nothing else progresses")
 	flags.BoolVar(&pass.NoWait, "no-wait", false, "return once everything is applied")
 	flags.BoolVar(&pass.Volumes, "delete-volumes", false,
-		"also delete the volumes of what is removed, and the repositories of its Gitea users and organizations")
+		"delete the volumes that the packages no longer have, and the repositories of their removed Gitea accounts")
 }
 
 // newPass returns the pass that the run's flags ask for, for a request.
-func newPass(pass workflow.Pass, request workflow.Request) *workflow.Pass {
+func newPass(flags *pflag.FlagSet, pass workflow.Pass, request workflow.Request) *workflow.Pass {
 	pass.Request, pass.Binary = request, currentVersion().IdpbuilderVersion
+	pass.OutlastPulls = !flags.Changed("timeout") // One that was given is a promise to whoever waits.
 	if pass.Grace <= 0 {
 		pass.Problems.Errorf(problem.Place{File: "--grace-period"}, "must be more than zero")
 	}
@@ -52,6 +54,7 @@ type outcome struct {
 	Cluster      string                 `json:"cluster"`
 	URLs         []workflow.Link        `json:"urls"`
 	Applications []workflow.Application `json:"applications"`
+	KeptVolumes []workflow.KeptVolume `json:"keptVolumes"`
 	Steps        []progress.Timing      `json:"steps"`
 	Problems     problem.List           `json:"problems"`
 	Error        string                 `json:"error,omitempty"`
@@ -80,6 +83,7 @@ func (v runView) end(ctx context.Context, result *workflow.Result, err error) (o
 		Cluster:      cmp.Or(v.cluster.Context, v.cluster.Name),
 		URLs:         append([]workflow.Link{}, result.Links...),
 		Applications: append([]workflow.Application{}, result.Applications...),
+		KeptVolumes: append([]workflow.KeptVolume{}, result.Kept...),
 		Steps:        v.Timings(),
 		Problems:     append(problem.List{}, result.Warnings...),
 		forwardPort:  result.ForwardPort,

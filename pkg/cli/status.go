@@ -35,6 +35,9 @@ The exit code is 1 if there is any.`,
 		if err != nil {
 			return err
 		}
+		for _, warning := range status.Warnings {
+			console.say("warning: %s", warning)
+		}
 		if output.value == "json" {
 			err = printData(console.Out, "json", status)
 		} else {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
@@ -59,6 +60,9 @@ func tally(o outcome) string {
 
 func printSummary(out io.Writer, o outcome, cluster *clusterFlags) error {
 	headline := "The platform is ready."
+	if slices.ContainsFunc(o.Applications, workflow.IsUnready) {
+		headline = "What this run is about is ready. `" + cluster.commandLine("status") + "` says why the rest is not."
+	}
 	if o.Outcome == outcomeApplied {
 		headline = "Everything is applied. `" + cluster.commandLine("status") + "` shows what is healthy."
 	}

@@ -64,6 +64,8 @@ type Package struct {
 	Applications []*Application
 	// Trees are the directories as they will be published, by their key in Source.Directories.
 	Trees map[string]filetree.Tree
+	// Secrets are applied before the Applications, and belong to the package.
+	Secrets []Secret
 
 	values   map[string]any // the user's, without the defaults
 	shadowed []string       // Applications that a later package has taken
@@ -113,6 +115,7 @@ func Make(in Input) (*Plan, problem.List) {
 	p.finishApplications()
 	p.keepValues()
 	for _, pkg := range p.plan.Packages {
+		pkg.Secrets = p.passNetwork(pkg)
 		p.problems.Add(pkg.problems)
 	}
 	return p.plan, p.problems.Sorted()

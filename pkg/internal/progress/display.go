@@ -38,7 +38,8 @@ func NewDisplay(out io.Writer, options Options) *Display {
 	d := &Display{options: options, out: out, bars: map[string]*mpb.Bar{}}
 	d.began, d.byName = time.Now(), map[string]*row{}
 	if options.Live && options.Level == slog.LevelInfo {
-		d.live = mpb.New(mpb.WithOutput(out), mpb.WithAutoRefresh(), mpb.PopCompletedMode(), mpb.WithRefreshRate(100*time.Millisecond))
+		d.live = mpb.New(mpb.WithOutput(out), mpb.WithAutoRefresh(), mpb.PopCompletedMode(),
+			mpb.WithRefreshRate(100*time.Millisecond))
 		d.out = d.live
 	}
 	return d
@@ -52,7 +53,8 @@ func (d *Display) Update(name string, state State, detail string) {
 	d.drawing.Lock()
 	defer d.drawing.Unlock()
 	before, after := d.update(name, state, oneLine(detail))
-	if before.name != "" && before.state == after.state && before.detail == after.detail || d.options.Level > slog.LevelInfo {
+	unchanged := before.name != "" && before.state == after.state && before.detail == after.detail
+	if unchanged || d.options.Level > slog.LevelInfo {
 		return
 	}
 	if d.live == nil {
@@ -110,7 +112,8 @@ func (d *Display) liveLine(r row) string {
 	case Failed:
 		mark = d.paint(red, "✗")
 	}
-	return fmt.Sprintf("%s %-30s %5.1fs  %s", mark, r.name, r.elapsed().Seconds(), r.detail)
+	// The name comes last but for the detail, so that a long one moves no column of figures.
+	return fmt.Sprintf("%s %6.1fs  %-40s %s", mark, r.elapsed().Seconds(), r.name, r.detail)
 }
 
 // Note implements Reporter.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -38,6 +39,8 @@ type Platform struct {
 	Record record.Record
 	client *kube.Client
 	config *rest.Config
+	// restarts has the start of each node that has lately restarted, where an engine tells.
+	restarts map[string]time.Time
 }
 
 // clusterList lists clusters, and gives access to one of them.
@@ -47,6 +50,8 @@ type clusterList struct {
 	// contexts says that the names are those of contexts.
 	contexts bool
 	config   func(name string) (*rest.Config, error)
+	// restarts has those of each cluster whose config has been asked for.
+	restarts map[string]map[string]time.Time
 }
 
 func (l Locator) list(ctx context.Context) (clusterList, error) {
@@ -83,8 +88,10 @@ func (l Locator) list(ctx context.Context) (clusterList, error) {
 	if err != nil {
 		return list, err
 	}
+	list.restarts = map[string]map[string]time.Time{}
 	list.config = func(name string) (*rest.Config, error) {
-		if state, err := engine.Inspect(ctx, name); err == nil && state != cluster.Running {
+		state, restarts, err := engine.InspectRestarts(ctx, name)
+		if list.restarts[name] = restarts; err == nil && state != cluster.Running {
 			return nil, fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", name, state)
 		}
 		return engine.RESTConfig(ctx, name)
@@ -142,7 +149,7 @@ func (list clusterList) open(ctx context.Context, name string) (*Platform, error
 	if err != nil {
 		return nil, err
 	}
-	p := &Platform{Name: name, config: config}
+	p := &Platform{Name: name, config: config, restarts: list.restarts[name]}
 	if p.client, err = kube.NewClient(config); err != nil {
 		return nil, err
 	}

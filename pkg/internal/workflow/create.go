@@ -5,22 +5,25 @@ import (
 	"context"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/lock"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
 
 // Execute brings the cluster to the plan. If its error is a problem.List, nothing was changed.
 func (r Run) Execute(ctx context.Context) (*Result, error) {
-	r.began, r.Session = time.Now(), cmp.Or(r.Session, &Session{})
-	result := &Result{Applications: []deploy.Application{}}
+	if r.began = time.Now(); r.env == nil {
+		r.env = &environment.Environment{}
+		defer r.env.Close()
+	}
+	result := &Result{}
 
 	planning := beginRow(r.Reporter, planRow)
 	in, err := r.readAndWatch(ctx)
 	if err != nil {
 		return result, planning.end(err)
 	}
-	cluster, err := r.Session.open(ctx, r.Request, r.Reporter)
+	cluster, err := r.openCluster(ctx)
 	if err != nil {
 		return result, planning.end(err)
 	}
@@ -35,7 +38,7 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 		if planning.end(err) != nil {
 			return err
 		}
-		return r.carryOut(ctx, cluster, held, found, change, result)
+		return r.carryOut(ctx, cluster, held, found, change, r.scope(in, change), result)
 	})
 	return result, cmp.Or(held.Lost(), err)
 }
@@ -56,7 +59,7 @@ func (r Run) prepare(
 	if err != nil {
 		return found, change, err
 	}
-	problems, err := preflight(ctx, cluster, in, change)
+	problems, err := preflight(ctx, cluster, found.Client, in, change)
 	said.problems.Add(problems)
 	return found, change, r.report(change, said, err, result)
 }
@@ -64,7 +67,8 @@ func (r Run) prepare(
 // carryOut ensures the cluster, writes the plan to its record, and applies it.
 // The record comes first, so that a later run knows of all that this one may have made.
 func (r Run) carryOut(
-	ctx context.Context, cluster target.Target, held *lock.Lock, found inspected, change target.Change, result *Result,
+	ctx context.Context, cluster target.Target, held *lock.Lock,
+	found inspected, change target.Change, about scope, result *Result,
 ) error {
 	ctx, cancel := context.WithCancel(ctx) // Ensure leaves the copying of images running.
 	defer cancel()
@@ -78,13 +82,14 @@ func (r Run) carryOut(
 		return ensuring.end(err)
 	}
 	result.Running = true
-	state, err := r.record(ctx, found.store, change)
+	recorded, err := r.record(ctx, found.store, change)
 	if ensuring.end(err) != nil {
 		return err
 	}
 
-	return untilRestart(ctx, cluster, func(ctx context.Context) (err error) {
-		result.Applications, err = r.apply(ctx, cluster, found, change, state)
-		return err
+	return untilRestart(ctx, cluster, func(ctx context.Context) error {
+		return r.besideChores(ctx, cluster, change, func(ctx context.Context) error {
+			return r.deploy(ctx, found, change, &recorded, about, result)
+		})
 	})
 }

@@ -5,12 +5,17 @@ import (
 	"context"
 	"time"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/apply"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/apply/volumes"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/lock"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
 )
 
 // Removal is a request to delete a cluster of ours, or to take the platform off one that idpbuilder did not make.
@@ -54,8 +59,47 @@ func (r Removal) uninstall(ctx context.Context, client *kube.Client, held *lock.
 	if err != nil || !recorded.Platform.Guest.On {
 		return false, err
 	}
-	job := deploy.Job{
-		Client: client, Store: store, Record: recorded, Reporter: r.Reporter, Began: time.Now(), Grace: time.Minute,
+	env := &environment.Environment{}
+	defer env.Close()
+	if err := env.Attach(ctx, client); err != nil {
+		return true, err
 	}
-	return true, deploy.Uninstall(ctx, job, r.Force)
+	began, monitor := time.Now(), wait.NewMonitor(env.Cluster, time.Minute)
+	if err = r.uninstallPackages(ctx, env, monitor, store, &recorded); err == nil {
+		err = progress.Step(r.Reporter, "removal of the core", func(say func(string)) error {
+			return apply.UninstallCore(ctx, env, monitor, r.Reporter, recorded, say)
+		})
+	}
+	return true, monitor.Explain(ctx, client, began, err)
+}
+
+// uninstallPackages removes every package with its volumes or, when Argo CD cannot or is not to, lets go of them.
+func (r Removal) uninstallPackages(
+	ctx context.Context, env *environment.Environment, monitor *wait.Monitor, store *record.Store, rec *record.Record,
+) error {
+	_, err := env.Client.Resource(kube.Ref{Group: argocd.Group, Kind: argocd.SetKind})
+	abandon := r.Force || kube.Gone(err)
+	if err == nil {
+		err = env.Cluster.FollowArgoCD(ctx)
+	}
+	if err != nil && !kube.Gone(err) {
+		return err
+	}
+	rec.Vacate()
+	if err := store.WriteRecord(ctx, *rec); err != nil {
+		return err
+	} else if abandon {
+		return volumes.Release(ctx, env, record.Record{})
+	}
+
+	all := func(string) bool { return true }
+	removals := apply.Removals{
+		Env: env, Monitor: monitor, Reporter: r.Reporter, Store: store, Plan: &plan.Plan{}, Awaited: all,
+	}
+	return inOrder(
+		func() error { return volumes.Protect(ctx, env, monitor, *rec) },
+		func() error { return removals.Apply(ctx, rec) },
+		func() error { return volumes.Release(ctx, env, *rec) },
+		func() error { return volumes.Delete(ctx, env, monitor, r.Reporter, *rec, all) },
+	)
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/watch"
 )
@@ -40,15 +40,15 @@ func (d Dev) Execute(ctx context.Context) error {
 		return err
 	}
 	defer watcher.Close()
-	session, connection := &Session{}, &deploy.Connection{}
-	defer connection.Close()
+	env := &environment.Environment{}
+	defer env.Close()
 
 	var retries retrier
 	for pass, first := d.First, true; ; first = false {
 		if err := watcher.Add(append(localPaths(pass.Request), d.FlagsFiles...)...); err != nil {
 			return err
 		}
-		pass.Session, pass.Connection, pass.Watcher, pass.Reporter = session, connection, watcher, d.Printer.Begin()
+		pass.env, pass.Watcher, pass.Reporter = env, watcher, d.Printer.Begin()
 		result, err := executeUntilSave(ctx, pass, watcher)
 		shown := d.Printer.End(result, err)
 		if ctx.Err() != nil || errors.Is(err, errWatchEnded) || first && neverStarted(result, err) {

@@ -41,7 +41,7 @@ func (r Run) inspect(
 		status, err = r.start(ctx, starter, in)
 	}
 	if err == nil && status.State == target.Running {
-		if r.Session.hasSeenOtherBoot(status) && !r.resumed {
+		if r.env.Client != nil && r.env.Client != status.Client && len(status.Restarts) > 0 && !r.resumed {
 			r.Reporter.Warn("the cluster has restarted since the last pass: waiting for all of the platform again")
 		}
 		found, err = recall(ctx, cluster, status, held, say)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
@@ -11,7 +12,7 @@ import (
 
 // Links returns the core's addresses and the packages'.
 func (p *Platform) Links(ctx context.Context) ([]Link, error) {
-	installed, err := p.installedPlan(ctx)
+	installed, _, err := p.installedPlan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,19 +38,19 @@ func (p *Platform) Link(ctx context.Context, name string) (string, error) {
 }
 
 // installedPlan plans what the cluster remembers, with no change.
-func (p *Platform) installedPlan(ctx context.Context) (*plan.Plan, error) {
+func (p *Platform) installedPlan(ctx context.Context) (_ *plan.Plan, login credentials.Credentials, _ error) {
 	state, err := record.NewStore(p.client).Read(ctx)
 	if err != nil {
-		return nil, err
+		return nil, login, err
 	}
 	catalog, err := Catalog()
 	if err != nil {
-		return nil, err
+		return nil, login, err
 	}
 	// A run has accepted all of this. CoreOnly keeps out the members that only this binary has.
 	installed, _ := plan.Make(plan.Input{
 		Platform: state.Platform, Credentials: state.Credentials, Catalog: catalog,
 		Stored: state.Sources, Overrides: state.Stored, Selection: plan.Selection{CoreOnly: true},
 	})
-	return installed, nil
+	return installed, state.Credentials, nil
 }

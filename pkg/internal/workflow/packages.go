@@ -7,9 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Package is one row of `get packages`, in the shape that CNOE's scripts read: a core component or an Application.
@@ -25,7 +26,13 @@ type Package struct {
 
 // Packages returns the rows with the given Application or package names, or else all.
 func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, error) {
-	found, err := deploy.Inspect(ctx, p.client, p.Record)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	cluster, err := observe.Start(ctx, ctx, p.client)
+	if err != nil {
+		return nil, err
+	}
+	found, err := wait.Inspect(ctx, p.client, cluster, p.Record, p.restarts)
 	if err != nil {
 		return nil, err
 	}

@@ -8,25 +8,31 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
 )
 
 // Pass is one run under its timeout: all of create or sync, or one turn of dev.
 type Pass struct {
 	Run
 	Timeout time.Duration
+	// OutlastPulls keeps the time from running out while an image is being pulled.
+	OutlastPulls bool
 	// OrInstalled makes a request with no package stand for the installed packages that came from this machine.
 	OrInstalled bool
 }
 
 // Execute does the pass. It keeps the installed packages that it found, so that a second call need not ask again.
 func (p *Pass) Execute(ctx context.Context) (*Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
+	withTimeout := context.WithTimeout
+	if p.OutlastPulls {
+		withTimeout = wait.WithPullTimeout
+	}
+	ctx, cancel := withTimeout(ctx, p.Timeout)
 	defer cancel()
 	result, err := p.execute(ctx)
-	if err != nil && !isUnhealthy(err) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err != nil && !isUnhealthy(err) && wait.TimedOut(ctx) {
 		// The cause is not wrapped: what the deadline cut short is no fault of the input.
 		err = fmt.Errorf("--timeout ran out after %s: %s", p.Timeout, err.Error())
 	}
@@ -43,7 +49,7 @@ func (p *Pass) execute(ctx context.Context) (*Result, error) {
 	} else if err != nil {
 		// The record is out of reach, as on a stopped node. A run brings the cluster up, or says why it cannot.
 		bringUp := p.Run
-		bringUp.NoWait = true
+		bringUp.NoWait, bringUp.Volumes = true, false
 		if result, err := bringUp.Execute(ctx); err != nil {
 			return result, err
 		}
@@ -93,7 +99,7 @@ func (p *Platform) localPackages(shared bool) (found []string, problems problem.
 
 // isUnhealthy reports whether a run ended because something that it had applied did not become healthy.
 func isUnhealthy(err error) bool {
-	_, is := errors.AsType[*deploy.Failure](err)
+	_, is := errors.AsType[*wait.Failure](err)
 	return is
 }
 

@@ -59,12 +59,9 @@ func (r Run) plan(
 	return target.Change{Intent: intent, Plan: p, Credentials: secrets, Reference: input.Catalog.Reference}, said, err
 }
 
-// stillToRemove leaves out the packages that an earlier attempt has taken off the record.
+// stillToRemove leaves out the packages that an earlier run has taken off the record.
 func (r Run) stillToRemove(recorded record.Record) []string {
-	return slices.DeleteFunc(slices.Clone(r.Remove), func(name string) bool {
-		named := func(pkg record.Package) bool { return pkg.Name == name || pkg.ID == name }
-		return recorded.Removing(name) || r.resumed && !slices.ContainsFunc(recorded.Packages, named)
-	})
+	return slices.DeleteFunc(slices.Clone(r.Remove), recorded.WasRemoved)
 }
 
 // exposure reports whether the platform is to be closed to visitors with no login.

@@ -9,8 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/check"
@@ -19,21 +22,52 @@ import (
 )
 
 // preflight checks all that can be checked before anything changes.
-func preflight(ctx context.Context, cluster target.Target, in *inputs, change target.Change) (problem.List, error) {
+// The client is nil for a cluster that is yet to be made.
+func preflight(
+	ctx context.Context, cluster target.Target, client *kube.Client, in *inputs, change target.Change,
+) (problem.List, error) {
 	// What is stored or built in has been checked before, and rendering it would slow every save.
 	given := slices.DeleteFunc(slices.Clone(change.Plan.Packages), func(pkg *plan.Package) bool {
 		return pkg.Builtin || !slices.Contains(in.plan.Given, pkg.Source)
 	})
 	options := tree.Options{Fetcher: in.fetcher, KubeVersion: change.After.Node.KubeVersion, LocalOnly: true}
 	rendered := tree.Render(ctx, given, options)
+	emptied, err := checkEmptied(ctx, client, rendered)
+	if err != nil {
+		return nil, err
+	}
 	obstacles, err := cluster.Check(ctx, change)
 	return slices.Concat(
 		check.Applications(change.Plan),
 		check.Objects(change.Plan, rendered, problem.Warning),
 		checkVersions(change.Intent),
 		checkLinksAreCovered(change),
+		emptied,
 		obstacles,
 	), err
+}
+
+// checkEmptied refuses an edit that leaves nothing of an Application, as automated sync would. It is nearly always
+// a mistake, such as manifests moved to a folder that Argo CD does not look in.
+func checkEmptied(ctx context.Context, client *kube.Client, rendered tree.Tree) (problems problem.List, _ error) {
+	for _, app := range rendered.Empty() {
+		allowed := yamldoc.Value(yamldoc.Get(app.Node, "spec", "syncPolicy", "automated", "allowEmpty")) == true
+		if client == nil || allowed || yamldoc.Get(app.Node, "spec", "syncPolicy", "automated") == nil {
+			continue
+		}
+		ref := kube.Ref{Group: argocd.Group, Kind: argocd.ApplicationKind, Name: app.Name()}
+		ref.Namespace = app.Parent.Namespace() // A generated one is beside its ApplicationSet.
+		deployed, err := argocd.Deployed(ctx, client, ref)
+		if err != nil {
+			return nil, err
+		}
+		if len(deployed) > 0 {
+			problems.Errorf(app.Parent.At(nil), "Application %s would deploy nothing, and so lose %s and all else that it has: "+
+				"check its path (subfolders need directory.recurse), or set syncPolicy.automated.allowEmpty",
+				app.Name(), deployed[0])
+		}
+	}
+	return problems, nil
 }
 
 // checkVersions keeps a run from upgrading the core unasked.

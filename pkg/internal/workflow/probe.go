@@ -2,8 +2,6 @@ package workflow
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -16,6 +14,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/links"
 )
 
 // probe waits until Argo CD and Gitea answer through the ingress, with TLS verified. It only
@@ -37,9 +36,15 @@ func probe(
 	// A proxy in front is the user's to set up, and may not be there yet.
 	direct := change.After.Platform
 	direct.ExternalURL = ""
-	transport := transportTo(address, change.Credentials.CACert)
+	transport := links.Transport(address, change.Credentials.CACert)
 	for _, page := range []string{direct.URL(core.ArgoCD) + "/api/version", direct.URL(core.Gitea) + "/api/healthz"} {
-		err := kube.Retry(ctx, func(error) bool { return true }, func() error { return get(ctx, transport, page) })
+		err := kube.Retry(ctx, func(error) bool { return true }, func() error {
+			code, err := links.Get(ctx, transport, page)
+			if code >= http.StatusBadRequest {
+				return fmt.Errorf("%d %s", code, http.StatusText(code))
+			}
+			return err
+		})
 		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			reporter.Warn(fmt.Sprintf("%s does not answer on %s: %v", page, address, err))
 		}
@@ -57,34 +62,6 @@ func ingressAddress(ctx context.Context, cluster target.Target, client *kube.Cli
 	}
 	port := map[string]int{"http": 8000, "https": 8443}[s.Platform.Protocol]
 	return client.Forward(ctx, core.NamespaceOf(core.Ingress), core.IngressService, port)
-}
-
-// transportTo sends every request to one address, whatever its host resolves to, and trusts only the platform's CA.
-func transportTo(address string, caPEM []byte) http.RoundTripper {
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(caPEM)
-	return &http.Transport{
-		TLSClientConfig:   &tls.Config{RootCAs: roots},
-		DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
-			return (&net.Dialer{}).DialContext(ctx, network, address)
-		},
-	}
-}
-
-func get(ctx context.Context, transport http.RoundTripper, page string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, page, nil)
-	if err != nil {
-		return err
-	}
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return err
-	}
-	if err = response.Body.Close(); response.StatusCode >= http.StatusBadRequest {
-		return errors.New(response.Status)
-	}
-	return err
 }
 
 // resolve looks up Argo CD's host. A resolver that is slow or broken gets the benefit of the doubt.

@@ -31,7 +31,7 @@ func (p *Pass) installedPackages(ctx context.Context) ([]*plan.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	installed, err := platform.installedPlan(ctx)
+	installed, _, err := platform.installedPlan(ctx)
 	if err != nil {
 		return nil, err
 	}

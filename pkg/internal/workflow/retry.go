@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
 )
 
 const (
@@ -83,7 +83,7 @@ func lookAt(ctx context.Context, cluster Locator, withStatus bool) (Status, erro
 // since what requires them has not been applied yet.
 func healed(before []Application, now Status) bool {
 	failed := slices.DeleteFunc(slices.Clone(before), func(app Application) bool {
-		return app.State != deploy.StateFailed
+		return app.State != assess.Failed
 	})
 	stillFails := func(was Application) bool {
 		return !slices.ContainsFunc(now.Applications, func(app Application) bool {

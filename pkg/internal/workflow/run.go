@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
@@ -19,19 +19,17 @@ type Run struct {
 	Remove []string
 	// Existing refuses to make a cluster.
 	Existing bool
-	// Session, when set, lets a series of runs skip what the ones before have settled.
-	Session *Session
-	// Connection, when set, keeps the watches of such a series open.
-	Connection *deploy.Connection
 	// Watcher, when set, is given the local directories of the packages.
 	Watcher *Watcher
-	// Volumes deletes the volumes of what is removed.
+	// Volumes deletes the volumes that the packages which the run is about no longer have.
 	Volumes bool
 	Grace   time.Duration
 	// Binary is this program's version.
 	Binary   string
 	Reporter progress.Reporter
 
+	// env is kept by dev from pass to pass. Any other run has one of its own.
+	env   *environment.Environment
 	began time.Time
 	// resumed says that a node's restart has cut the run short, and part of its work may be done.
 	resumed bool
@@ -40,8 +38,10 @@ type Run struct {
 // Result is how a run ended, whether or not it failed.
 type Result struct {
 	Links        []Link
-	Applications []deploy.Application
-	Warnings     problem.List
+	Applications []Application
+	// Kept are the volumes that no source asks for any more.
+	Kept     []KeptVolume
+	Warnings problem.List
 	// Running says that the cluster exists and answers.
 	Running bool
 	// ForwardPort is the port that must be forwarded to the ingress for the links to work, or 0.
@@ -62,6 +62,13 @@ func linksOf(p *plan.Plan) []Link {
 		}
 	}
 	return links
+}
+
+func urlsOf(links []Link) (urls []string) {
+	for _, link := range links {
+		urls = append(urls, link.URL)
+	}
+	return urls
 }
 
 // readAndWatch watches the packages from now on, so that a save during the run is not missed.

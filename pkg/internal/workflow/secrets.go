@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/apply"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
@@ -34,7 +34,7 @@ func (p *Platform) Secrets(ctx context.Context, packages []string) ([]Secret, er
 	if err != nil {
 		return nil, err
 	}
-	shown := metav1.ListOptions{LabelSelector: deploy.ShownLabel + "=true"}
+	shown := metav1.ListOptions{LabelSelector: apply.ShownLabel + "=true"}
 	labelled, err := p.client.CoreV1().Secrets("").List(ctx, shown)
 	if err != nil {
 		return nil, fmt.Errorf("listing Secrets: %w", err)

@@ -2,31 +2,49 @@ package workflow
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/deploy"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/apply"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/apply/volumes"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/links"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Application is how an Application or ApplicationSet stands.
-type Application = deploy.Application
+type Application = wait.Application
+
+// KeptVolume is data that no source asks for any more.
+type KeptVolume = volumes.Kept
 
 // IsHealthy reports whether an Application runs what was applied, and is healthy.
-func IsHealthy(app Application) bool { return app.State == deploy.StateHealthy }
+func IsHealthy(app Application) bool { return app.State == assess.Healthy }
 
 // IsHeldBack reports whether an Application's change is applied and, by its owner's choice, not running.
 // Its Message says why.
 func IsHeldBack(app Application) bool {
-	return app.State == deploy.StateManual || app.State == "paused"
+	return app.State == assess.Manual || app.State == assess.Paused
 }
+
+// IsUnready reports whether an Application is neither healthy nor held back.
+func IsUnready(app Application) bool { return !IsHealthy(app) && !IsHeldBack(app) }
 
 // Status is how a platform stands. Its JSON form is what status prints.
 type Status struct {
-	Cluster      string             `json:"cluster"`
-	Healthy      bool               `json:"healthy"`
-	URLs         []Link             `json:"urls"`
-	Core         []deploy.Component `json:"core"`
-	Packages     []string           `json:"packages"`
-	Applications []Application      `json:"applications"`
-	Diagnoses    []Diagnosis        `json:"diagnoses"`
+	Cluster      string           `json:"cluster"`
+	Healthy      bool             `json:"healthy"`
+	URLs         []Link           `json:"urls"`
+	Core         []wait.Component `json:"core"`
+	Packages     []string         `json:"packages"`
+	Applications []Application    `json:"applications"`
+	Diagnoses    []Diagnosis      `json:"diagnoses"`
+	// Warnings do not make it unhealthy.
+	Warnings    []string     `json:"warnings"`
+	KeptVolumes []KeptVolume `json:"keptVolumes"`
 }
 
 // Diagnosis explains one thing that is not healthy.
@@ -37,30 +55,45 @@ type Diagnosis struct {
 
 // Status looks at the platform, and changes nothing.
 func (p *Platform) Status(ctx context.Context) (*Status, error) {
-	links, err := p.Links(ctx)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	installed, login, err := p.installedPlan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, err := deploy.Inspect(ctx, p.client, p.Record)
+	cluster, err := observe.Start(ctx, ctx, p.client)
+	if err != nil {
+		return nil, err
+	}
+	found, err := wait.Inspect(ctx, p.client, cluster, p.Record, p.restarts)
 	if err != nil {
 		return nil, err
 	}
 	status := &Status{
-		Cluster: p.Name, URLs: links, Core: found.Core, Applications: found.Applications,
-		Packages: []string{}, Diagnoses: []Diagnosis{}, // JSON has [], not null
+		Cluster: p.Name, URLs: linksOf(installed), Core: found.Core, Applications: found.Applications,
+		KeptVolumes: volumes.List(cluster, p.Record),
+		Packages:    []string{}, Diagnoses: []Diagnosis{}, Warnings: []string{}, // JSON has [], not null
 	}
 	for _, pkg := range p.Record.Packages {
 		status.Packages = append(status.Packages, pkg.Name)
 	}
+	localPaths := plan.LocalPaths(installed.Packages)
 	for _, unready := range found.Unready {
-		status.Diagnoses = append(status.Diagnoses, Diagnosis{unready.Name, unready.Findings.Report("")})
+		status.Diagnoses = append(status.Diagnoses, Diagnosis{unready.Name, localPaths(unready.Findings.Report(""))})
 	}
 	for _, old := range p.Record.Obsolete {
-		status.Diagnoses = append(status.Diagnoses, Diagnosis{
-			Name: "removal from " + old.Name,
-			Text: "is not finished: `idpbuilder create` goes on with it\n",
-		})
+		status.Diagnoses = append(status.Diagnoses, Diagnosis{"removal from " + old.Name, apply.Unfinished(p.Record, old)})
 	}
+
+	dead := links.Check(ctx, p.client, cluster, installed.Platform, login.CACert, urlsOf(status.URLs))
+	if len(dead) > 0 && len(p.restarts) > 0 {
+		// The ingress may have started before it could reach the API server, and no object's status shows that.
+		status.Diagnoses = append(status.Diagnoses, Diagnosis{"the ingress, since a restart", strings.Join(dead, "\n")})
+		dead = nil
+	}
+	overwritten := slices.Sorted(maps.Values(wait.Overwritten(cluster, p.Record)))
+	status.Warnings = append(status.Warnings,
+		slices.Concat(found.Warnings, overwritten, dead, volumes.Notices(status.KeptVolumes, p.Record))...)
 	status.Healthy = len(status.Diagnoses) == 0
 	return status, nil
 }

@@ -16,7 +16,9 @@ func (c *Client) Apply(ctx context.Context, object *unstructured.Unstructured) (
 }
 
 // ApplyAs is Apply for fields that are kept apart from the rest of their object.
-func (c *Client) ApplyAs(ctx context.Context, manager string, object *unstructured.Unstructured) (applied *unstructured.Unstructured, err error) {
+func (c *Client) ApplyAs(
+	ctx context.Context, manager string, object *unstructured.Unstructured,
+) (applied *unstructured.Unstructured, err error) {
 	ref := RefOf(object)
 	err = Retry(ctx, Transient, func() error {
 		resource, err := c.Resource(ref, object.GroupVersionKind().Version)
@@ -33,7 +35,9 @@ func (c *Client) ApplyAs(ctx context.Context, manager string, object *unstructur
 
 // ApplyAll applies objects side by side: namespaces and CRDs first, and workloads last, so that
 // each finds what it needs. It returns the workloads as stored.
-func (c *Client) ApplyAll(ctx context.Context, objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+func (c *Client) ApplyAll(
+	ctx context.Context, objects []*unstructured.Unstructured,
+) ([]*unstructured.Unstructured, error) {
 	var stages [3][]*unstructured.Unstructured
 	for _, object := range objects {
 		stage := 1
@@ -63,7 +67,9 @@ func (c *Client) ApplyAll(ctx context.Context, objects []*unstructured.Unstructu
 
 // ApplyKnownFields is Apply for a custom resource that may have fields which its CRD lacks. Server-side
 // apply refuses those, where every other write drops them. So the API server is asked what it would keep.
-func (c *Client) ApplyKnownFields(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (c *Client) ApplyKnownFields(
+	ctx context.Context, object *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	applied, err := c.Apply(ctx, object)
 	if err == nil || !strings.Contains(err.Error(), "field not declared in schema") {
 		return applied, err
@@ -75,7 +81,8 @@ func (c *Client) ApplyKnownFields(ctx context.Context, object *unstructured.Unst
 	trial := object.DeepCopy()
 	trial.SetName("")
 	trial.SetGenerateName("trial-")
-	known, err := resource.Create(ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationIgnore})
+	options := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationIgnore}
+	known, err := resource.Create(ctx, trial, options)
 	if err != nil {
 		return nil, fmt.Errorf("applying %s: %w", RefOf(object), err)
 	}

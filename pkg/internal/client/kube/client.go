@@ -3,8 +3,11 @@ package kube
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -113,8 +117,46 @@ func (c *Client) Delete(ctx context.Context, ref Ref) error {
 	return nil
 }
 
+// Fields are an object's fields, or some of them.
+type Fields = map[string]any
+
+// Annotations returns the patch that sets annotations, and removes those that are nil.
+func Annotations(values Fields) Fields { return Fields{"metadata": Fields{"annotations": values}} }
+
+// Patch merges fields into an object and returns its new version. That is 0 if the object
+// is gone, or has changed since the resourceVersion that the patch gives.
+func (c *Client) Patch(ctx context.Context, ref Ref, patch Fields) (version uint64, err error) {
+	text, err := json.Marshal(patch)
+	if err != nil {
+		return 0, err
+	}
+	// A manager of its own, so that the next apply of the object leaves these fields alone.
+	options := metav1.PatchOptions{FieldManager: FieldManager + "-requests"}
+	err = Retry(ctx, func(err error) bool { return Transient(err) && !Gone(err) }, func() error {
+		resource, err := c.Resource(ref)
+		if err != nil {
+			return err
+		}
+		patched, err := resource.Patch(ctx, ref.Name, types.MergePatchType, text, options)
+		if err == nil {
+			version = Version(patched)
+		}
+		return err
+	})
+	if err != nil && !apierrors.IsConflict(err) && !Gone(err) {
+		return 0, fmt.Errorf("updating %s: %w", ref, err)
+	}
+	return version, nil
+}
+
+// Version returns an object's resource version, which grows with each change to it.
+func Version(object metav1.Object) uint64 {
+	version, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64) // etcd's revision
+	return version
+}
+
 // Object makes an object from its name and its top-level fields.
-func Object(apiVersion, kind, namespace, name string, fields map[string]any) *unstructured.Unstructured {
+func Object(apiVersion, kind, namespace, name string, fields Fields) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{Object: fields}
 	object.SetAPIVersion(apiVersion)
 	object.SetKind(kind)
@@ -123,10 +165,20 @@ func Object(apiVersion, kind, namespace, name string, fields map[string]any) *un
 	return object
 }
 
+// Secret makes a Secret that holds values.
+func Secret(namespace, name string, values map[string]string) *unstructured.Unstructured {
+	data := Fields{}
+	for key, value := range values {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(value))
+	}
+	return Object("v1", "Secret", namespace, name, Fields{"data": data})
+}
+
 // DeletePod deletes a pod, but not another that has since taken its name.
 func (c *Client) DeletePod(ctx context.Context, pod metav1.Object) error {
 	options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.GetUID()))}
-	if err := c.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), options); err != nil && !Gone(err) && !apierrors.IsConflict(err) {
+	err := c.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), options)
+	if err != nil && !Gone(err) && !apierrors.IsConflict(err) {
 		return fmt.Errorf("deleting Pod %s/%s: %w", pod.GetNamespace(), pod.GetName(), err)
 	}
 	return nil

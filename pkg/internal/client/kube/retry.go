@@ -15,8 +15,9 @@ func Gone(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchEr
 // Transient reports whether an API error may pass by itself, as it does just after a CRD is made or
 // while the API server starts.
 func Transient(err error) bool {
-	return Gone(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err) ||
-		apierrors.IsTooManyRequests(err) || utilnet.IsConnectionRefused(err) || utilnet.IsProbableEOF(err)
+	return Gone(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err) ||
+		apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err) ||
+		utilnet.IsConnectionRefused(err) || utilnet.IsProbableEOF(err)
 }
 
 // Retry calls try until it succeeds or fails for good, for about half a minute. It is for what cannot be watched.

@@ -101,7 +101,8 @@ func (b blobs) collect(ctx context.Context, keep []string) error {
 	for i, digest := range keep {
 		labels[i] = labelOf(digest)
 	}
-	unused, err := b.secrets.List(ctx, metav1.ListOptions{LabelSelector: fmt.Sprintf("%s,%[1]s notin (%s)", blobLabel, strings.Join(labels, ","))})
+	selector := fmt.Sprintf("%s,%[1]s notin (%s)", blobLabel, strings.Join(labels, ","))
+	unused, err := b.secrets.List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return fmt.Errorf("listing stored packages: %w", err)
 	}

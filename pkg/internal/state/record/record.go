@@ -40,6 +40,10 @@ type Record struct {
 	Packages []Package `json:"packages,omitempty"`
 	// Obsolete is what earlier plans made and no run has finished removing, in the order to remove it.
 	Obsolete []Obsolete `json:"obsolete,omitempty"`
+	// Removed are the packages that were installed once, the latest last. Their volumes may still be there.
+	Removed []Removed `json:"removed,omitempty"`
+	// Failed names the packages that were not healthy when a run gave up, and that none has seen healthy since.
+	Failed []string `json:"failed,omitempty"`
 	// UnmarkedTeams are the Gitea teams that a release without marks listed, until a run has marked them.
 	// It is nil in that release's records, and empty afterwards.
 	UnmarkedTeams []gitea.Ref `json:"unmarkedTeams,omitzero"`
@@ -72,6 +76,16 @@ type Obsolete struct {
 	Owns
 	// Volumes asks for its volumes to be deleted too.
 	Volumes bool `json:"volumes,omitempty"`
+	// Stalled says that a run has given up on this removal, or on one that comes before it.
+	Stalled bool `json:"stalled,omitempty"`
+}
+
+// Removed is a package that is no longer installed.
+type Removed struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Gitea is what it had there, of which the owners of repositories stay as its volumes do.
+	Gitea []gitea.Ref `json:"gitea,omitempty"`
 }
 
 // Fingerprint returns a node's settings as a record holds them. A kind configuration can carry
@@ -85,8 +99,7 @@ func Fingerprint(node settings.Node) settings.Node {
 
 // Removing reports whether a package has left the record, and its removal is not finished.
 func (r *Record) Removing(name string) bool {
-	return slices.ContainsFunc(r.Obsolete, func(old Obsolete) bool { return old.Name == name }) &&
-		!slices.ContainsFunc(r.Packages, func(pkg Package) bool { return pkg.Name == name })
+	return slices.ContainsFunc(r.Obsolete, func(old Obsolete) bool { return old.Name == name }) && !r.Installed(name)
 }
 
 // Objects returns what runs have applied themselves, and not yet deleted.
@@ -104,7 +117,7 @@ func (r *Record) Objects() []kube.Ref {
 // Vacate makes every package obsolete, with its volumes. What is in Gitea is dropped, as it goes with the core.
 func (r *Record) Vacate() {
 	r.retire(true)
-	r.Packages = nil
+	r.Packages, r.UnmarkedTeams = nil, nil
 	for i := range r.Obsolete {
 		r.Obsolete[i].Repositories, r.Obsolete[i].Gitea, r.Obsolete[i].Volumes = nil, nil, true
 	}
@@ -130,7 +143,9 @@ func (r *Record) Adopt(p *plan.Plan, volumes bool) {
 	}
 	r.Obsolete = append(r.Obsolete, Obsolete{Name: CoreName, Owns: Owns{Objects: r.Core}})
 
+	before := r.Packages
 	r.Platform, r.Selection, r.Core, r.Packages = p.Platform, p.Selection, inventory(p), packagesOf(p)
+	r.noteRemoved(before)
 	objects, repositories := map[kube.Ref]bool{}, map[string]bool{}
 	for _, pkg := range append(r.Packages, Package{Owns: Owns{Objects: r.Core}}) {
 		for _, ref := range slices.Concat(pkg.Applications, pkg.Objects) {
@@ -143,11 +158,14 @@ func (r *Record) Adopt(p *plan.Plan, volumes bool) {
 	wanted := func(ref kube.Ref) bool { return objects[ref] }
 	for i := range r.Obsolete {
 		old := &r.Obsolete[i]
-		old.Applications, old.Objects = slices.DeleteFunc(old.Applications, wanted), slices.DeleteFunc(old.Objects, wanted)
+		old.Applications = slices.DeleteFunc(old.Applications, wanted)
+		old.Objects = slices.DeleteFunc(old.Objects, wanted)
 		old.Gitea = slices.DeleteFunc(old.Gitea, func(ref gitea.Ref) bool {
 			return slices.ContainsFunc(r.Packages, func(pkg Package) bool { return slices.Contains(pkg.Gitea, ref) })
 		})
-		old.Repositories = slices.DeleteFunc(old.Repositories, func(name string) bool { return repositories[strings.ToLower(name)] })
+		old.Repositories = slices.DeleteFunc(old.Repositories, func(name string) bool {
+			return repositories[strings.ToLower(name)]
+		})
 	}
 	r.Obsolete = slices.DeleteFunc(r.Obsolete, func(old Obsolete) bool {
 		return len(old.Applications)+len(old.Objects)+len(old.Repositories)+len(old.Gitea) == 0
@@ -178,6 +196,9 @@ func packagesOf(p *plan.Plan) []Package {
 			}
 		}
 		entry.Gitea = gitea.Refs(pkg.Spec.Gitea)
+		for _, secret := range pkg.Secrets {
+			entry.Objects = append(entry.Objects, kube.Ref{Kind: "Secret", Namespace: secret.Namespace, Name: secret.Name})
+		}
 		for _, secret := range pkg.Spec.Deliveries() {
 			for _, namespace := range secret.Namespaces {
 				entry.Objects = append(entry.Objects, kube.Ref{Kind: "Secret", Namespace: namespace, Name: secret.Name})

@@ -26,6 +26,7 @@ const (
 	recordKey       = "record.json"
 	credentialsName = "credentials"
 	credentialsKey  = "credentials.json"
+	generatedName   = "generated"
 	managedBy       = "app.kubernetes.io/managed-by"
 )
 
@@ -70,11 +71,12 @@ func (s *Store) ReadRecord(ctx context.Context) (Record, error) {
 		Binary string `json:"binary"`
 	}
 	if err = json.Unmarshal([]byte(index.Data[recordKey]), &header); header.Format > Format {
-		return record, problem.New("the cluster's record has format %d, from idpbuilder %s, and this idpbuilder reads up to format %d: "+
-			"use the newer one, or start again with --recreate", header.Format, header.Binary, Format)
+		return record, problem.New("the cluster's record has format %d, from idpbuilder %s, and this idpbuilder "+
+			"reads up to format %d: use the newer one, or start again with --recreate", header.Format, header.Binary, Format)
 	}
 	if err != nil || header.Format < 1 || json.Unmarshal([]byte(index.Data[recordKey]), &record) != nil {
-		return record, fmt.Errorf("ConfigMap %s/%s is damaged: restore it, or start again with --recreate", Namespace, recordName)
+		return record, fmt.Errorf("ConfigMap %s/%s is damaged: restore it, or start again with --recreate",
+			Namespace, recordName)
 	}
 	return record, nil
 }
@@ -112,7 +114,8 @@ func (s *Store) Read(ctx context.Context) (*State, error) {
 // Write stores a state. The record goes last, so a run that is killed leaves the old state or the new.
 func (s *Store) Write(ctx context.Context, state *State) error {
 	if s.index == nil {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace, Labels: map[string]string{managedBy: "idpbuilder"}}}
+		namespace := &corev1.Namespace{}
+		namespace.Name, namespace.Labels = Namespace, map[string]string{managedBy: "idpbuilder"}
 		_, err := s.client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("making the namespace %s: %w", Namespace, err)
@@ -122,7 +125,8 @@ func (s *Store) Write(ctx context.Context, state *State) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.UpdateSecret(ctx, credentialsName, func(data map[string][]byte) { data[credentialsKey] = text }); err != nil {
+	_, err = s.updateSecret(ctx, credentialsName, func(data map[string][]byte) { data[credentialsKey] = text })
+	if err != nil {
 		return err
 	}
 	if state.Overrides, err = s.blobs.write(ctx, state.Stored); err != nil {
@@ -149,7 +153,8 @@ func (s *Store) WriteRecord(ctx context.Context, record Record) error {
 		return err
 	}
 	maps := s.client.CoreV1().ConfigMaps(Namespace)
-	index := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: recordName}, Data: map[string]string{recordKey: string(text)}}
+	index := &corev1.ConfigMap{Data: map[string]string{recordKey: string(text)}}
+	index.Name = recordName
 	if s.index == nil {
 		index, err = maps.Create(ctx, index, metav1.CreateOptions{})
 	} else {
@@ -178,8 +183,15 @@ func (s *Store) Discard(ctx context.Context) error {
 	return nil
 }
 
-// UpdateSecret changes, or makes, one of the store's own Secrets, and returns its data.
-func (s *Store) UpdateSecret(ctx context.Context, name string, change func(data map[string][]byte)) (map[string][]byte, error) {
+// UpdateGenerated changes the values that were generated for packages, and returns them all.
+func (s *Store) UpdateGenerated(ctx context.Context, change func(values map[string][]byte)) (map[string][]byte, error) {
+	return s.updateSecret(ctx, generatedName, change)
+}
+
+// updateSecret changes, or makes, one of the store's own Secrets, and returns its data.
+func (s *Store) updateSecret(
+	ctx context.Context, name string, change func(data map[string][]byte),
+) (map[string][]byte, error) {
 	secret, err := s.blobs.secrets.Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):

@@ -38,6 +38,10 @@ func (f Findings) enrich(ctx context.Context, client *kube.Client, budget *int) 
 		finding := &f[i]
 		if finding.Container != "" {
 			finding.Details = logOf(ctx, client, *finding)
+		} else if finding.Terminating {
+			if object, err := client.Get(ctx, finding.Object); err == nil && len(object.GetFinalizers()) > 0 {
+				finding.Details = append(Conditions(object), "finalizers: "+strings.Join(object.GetFinalizers(), ", "))
+			}
 		} else if strings.Contains(finding.Object.Group, ".") {
 			if object, err := client.Get(ctx, finding.Object); err == nil {
 				finding.Details = Conditions(object)
@@ -51,9 +55,14 @@ func (f Findings) enrich(ctx context.Context, client *kube.Client, budget *int) 
 func logOf(ctx context.Context, client *kube.Client, finding Finding) []string {
 	// A container that restarts meanwhile moves its log from one run to the other.
 	for _, previous := range []bool{finding.Previous, !finding.Previous} {
-		options := &corev1.PodLogOptions{Container: finding.Container, Previous: previous, TailLines: new(int64(logLines)), LimitBytes: new(int64(16 << 10))}
+		options := &corev1.PodLogOptions{
+			Container: finding.Container, Previous: previous,
+			TailLines: new(int64(logLines)), LimitBytes: new(int64(16 << 10)),
+		}
 		log, err := client.CoreV1().Pods(finding.Object.Namespace).GetLogs(finding.Object.Name, options).DoRaw(ctx)
-		if log = bytes.TrimSpace(log); err == nil && len(log) > 0 && !bytes.HasPrefix(log, []byte("unable to retrieve container logs")) {
+		log = bytes.TrimSpace(log)
+		// The kubelet answers so, with a status of success, when the container is gone.
+		if err == nil && len(log) > 0 && !bytes.HasPrefix(log, []byte("unable to retrieve container logs")) {
 			return strings.Split(string(log), "\n")
 		}
 	}
@@ -65,9 +74,12 @@ func logOf(ctx context.Context, client *kube.Client, finding Finding) []string {
 func Conditions(object *unstructured.Unstructured) []string {
 	resource := composed.Unstructured{Unstructured: *object}
 	var lines []string
-	for _, kind := range []xpv2.ConditionType{"Installed", "Healthy", "Established", xpv2.TypeSynced, "LastAsyncOperation", xpv2.TypeReady} {
+	for _, kind := range []xpv2.ConditionType{
+		"Installed", "Healthy", "Established", xpv2.TypeSynced, "LastAsyncOperation", xpv2.TypeReady,
+	} {
 		if condition := resource.GetCondition(kind); condition.Status != corev1.ConditionTrue && condition.Reason != "" {
-			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s is %s (%s): %s", kind, condition.Status, condition.Reason, condition.Message), ": "))
+			line := fmt.Sprintf("%s is %s (%s): %s", kind, condition.Status, condition.Reason, condition.Message)
+			lines = append(lines, strings.TrimSuffix(line, ": "))
 		}
 	}
 	return lines
@@ -81,7 +93,10 @@ func composedOf(ctx context.Context, client *kube.Client, object *unstructured.U
 	}
 	var findings Findings
 	for _, reference := range refs[:min(len(refs), maxEnriched)] {
-		ref := kube.Ref{Group: reference.GroupVersionKind().Group, Kind: reference.Kind, Namespace: cmp.Or(reference.Namespace, object.GetNamespace()), Name: reference.Name}
+		ref := kube.Ref{
+			Group: reference.GroupVersionKind().Group, Kind: reference.Kind,
+			Namespace: cmp.Or(reference.Namespace, object.GetNamespace()), Name: reference.Name,
+		}
 		if part, err := client.Get(ctx, ref); err == nil && len(Conditions(part)) > 0 {
 			findings = append(findings, Finding{Object: ref, Text: "not ready"})
 		}

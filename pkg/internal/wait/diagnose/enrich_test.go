@@ -9,15 +9,19 @@ import (
 
 func TestConditionsOfCrossplaneResources(t *testing.T) {
 	for conditions, want := range map[string][]string{
-		`{"type": "Installed", "status": "False", "reason": "UnpackingPackage", "message": "cannot unpack package: not found"},
+		`{"type": "Installed", "status": "False", "reason": "UnpackingPackage",
+		  "message": "cannot unpack package: not found"},
 		 {"type": "Healthy", "status": "Unknown", "reason": "UnknownPackageRevisionHealth"}`: {
-			"Installed is False (UnpackingPackage): cannot unpack package: not found", "Healthy is Unknown (UnknownPackageRevisionHealth)"},
+			"Installed is False (UnpackingPackage): cannot unpack package: not found",
+			"Healthy is Unknown (UnknownPackageRevisionHealth)"},
 		`{"type": "Ready", "status": "True", "reason": "Available"},
-		 {"type": "Synced", "status": "False", "reason": "ReconcileError", "message": "no credentials"}`: {"Synced is False (ReconcileError): no credentials"},
+		 {"type": "Synced", "status": "False", "reason": "ReconcileError", "message": "no credentials"}`: {
+			"Synced is False (ReconcileError): no credentials"},
 		``: nil,
 	} {
 		var object unstructured.Unstructured
-		if err := object.UnmarshalJSON([]byte(`{"kind": "Any", "status": {"conditions": [` + conditions + `]}}`)); err != nil {
+		err := object.UnmarshalJSON([]byte(`{"kind": "Any", "status": {"conditions": [` + conditions + `]}}`))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := Conditions(&object); !slices.Equal(got, want) {
@@ -27,7 +31,8 @@ func TestConditionsOfCrossplaneResources(t *testing.T) {
 }
 
 func TestReportPutsCausesFirstAndKeepsEscapeCodesOut(t *testing.T) {
-	got := Findings{{Text: "slow", Verdict: Starting}, {Text: "web", Below: []Finding{{Text: "crashed", Verdict: Cause, Details: []string{"a\x1b[2Jb"}}}}}.Report("")
+	crashed := Finding{Text: "crashed", Kind: Cause, Details: []string{"a\x1b[2Jb"}}
+	got := Findings{{Text: "slow", Kind: Starting}, {Text: "web", Below: []Finding{crashed}}}.Report("")
 	if want := "web\n  crashed\n    | a [2Jb\nslow\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -11,13 +11,13 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 )
 
-// Verdict says what a finding means for a wait.
-type Verdict int
+// Kind says what a finding means for a wait.
+type Kind int
 
-// The verdicts, from the most hopeful.
+// The kinds, from the least serious.
 const (
 	// Context only frames the findings below it.
-	Context Verdict = iota
+	Context Kind = iota
 	// Pulling is an image on its way, which may take any time.
 	Pulling
 	// Starting is not ready, for no known reason.
@@ -29,13 +29,17 @@ const (
 // Finding is one fact about one object.
 type Finding struct {
 	// Object is empty for a fact about the thing waited for.
-	Object  kube.Ref
-	Text    string
-	Verdict Verdict
-	// Hopeful marks a cause that looks the same as a slow start.
-	Hopeful bool
-	// Unbuilt marks a cause that only the user can end: an image that has not been built.
-	Unbuilt bool
+	Object kube.Ref
+	Text   string
+	Kind   Kind
+	// Transient marks a cause that looks the same as a slow start.
+	Transient bool
+	// NeedsUser marks a cause that only the user can end, such as an image that has not been built.
+	NeedsUser bool
+	// Settling marks a container that has passed its probe, and is only watched for an early crash.
+	Settling bool
+	// Terminating marks an object whose deletion is not over, which its finalizers explain.
+	Terminating bool
 	// Outdated marks an object that differs from its source, so a sync may yet cure what is below it.
 	Outdated bool
 	// Attempts counts the tries of something that is tried again by itself.
@@ -60,20 +64,30 @@ func (f Findings) All() Findings {
 	return all
 }
 
-// Has reports whether any finding has the verdict.
-func (f Findings) Has(verdict Verdict) bool {
-	return slices.ContainsFunc(f.All(), func(finding Finding) bool { return finding.Verdict == verdict })
+// Has reports whether any finding has the kind.
+func (f Findings) Has(kind Kind) bool {
+	return slices.ContainsFunc(f.All(), func(finding Finding) bool { return finding.Kind == kind })
 }
 
-// FinalPeriod is how long final findings are waited out, which lets a controller replace the pods of an older template.
+// OnlySettling reports whether all is ready, and nothing is left but to see that it stays so.
+func (f Findings) OnlySettling() bool {
+	return !slices.ContainsFunc(f.All(), func(finding Finding) bool {
+		return finding.Kind != Context && !finding.Settling
+	})
+}
+
+// Waiting returns one finding, for a wait that has no more to say of itself.
+func Waiting(text string) Findings { return Findings{{Text: text, Kind: Starting}} }
+
+// FinalPeriod is how long final findings are waited out. It lets a controller replace the pods of an older template.
 const FinalPeriod = 5 * time.Second
 
 // Final reports whether waiting cannot help.
 func (f Findings) Final() bool {
 	all := f.All()
-	return slices.ContainsFunc(all, func(finding Finding) bool { return finding.Unbuilt }) &&
+	return slices.ContainsFunc(all, func(finding Finding) bool { return finding.NeedsUser }) &&
 		!slices.ContainsFunc(all, func(finding Finding) bool {
-			return finding.Outdated || finding.Verdict == Starting || finding.Verdict == Pulling
+			return finding.Outdated || finding.Kind == Starting || finding.Kind == Pulling
 		})
 }
 
@@ -82,7 +96,25 @@ func (f Findings) Headline() string {
 	if len(f) == 0 {
 		return ""
 	}
-	return slices.MaxFunc(f.All(), func(a, b Finding) int { return int(a.Verdict - b.Verdict) }).line()
+	return slices.MaxFunc(f.All(), func(a, b Finding) int { return int(a.Kind - b.Kind) }).line()
+}
+
+// Subject says in one line what is waited for, and not why. A healthy start passes through many faults, such as
+// a node that is not ready or a refused connection, and naming those would make it look like trouble.
+func (f Findings) Subject() string {
+	all := f.All()
+	if i := slices.IndexFunc(all, func(finding Finding) bool { return finding.Kind == Pulling }); i >= 0 {
+		return all[i].line()
+	}
+	switch {
+	case len(f) == 0:
+		return ""
+	case f[0].Object.Name != "":
+		return "waiting for " + f[0].Object.String()
+	case f[0].Kind == Starting:
+		return f[0].line()
+	}
+	return "waiting for Argo CD"
 }
 
 func (f Finding) line() string {
@@ -130,4 +162,12 @@ func printable(text string) string {
 		}
 		return r
 	}, strings.TrimSpace(text)))
+}
+
+// Reword passes the text of each finding through a function.
+func (f Findings) Reword(reword func(string) string) {
+	for i := range f {
+		f[i].Text = reword(f[i].Text)
+		Findings(f[i].Below).Reword(reword)
+	}
 }

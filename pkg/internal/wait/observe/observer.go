@@ -2,13 +2,14 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
+	"time"
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"golang.org/x/sync/errgroup"
@@ -25,43 +26,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 )
 
-// Cache holds the objects of one kind. They are shared, and must not be changed.
-type Cache[T metav1.Object] struct{ cache.Indexer }
-
-// Get returns an object, or nil.
-func (c Cache[T]) Get(namespace, name string) T {
-	item, _, _ := c.GetByKey(namespace + "/" + name) // a store in memory does not fail
-	object, _ := item.(T)
-	return object
-}
-
-// All returns every object.
-func (c Cache[T]) All() []T { return typed[T](c.List()) }
-
-// Under returns the objects that belong to another: a workload's pods, an object's events,
-// an ApplicationSet's Applications.
-func (c Cache[T]) Under(owner kube.Ref) []T {
-	items, _ := c.ByIndex(ownerIndex, owner.String()) // the index exists
-	return typed[T](items)
-}
-
-func typed[T metav1.Object](items []any) []T {
-	objects := make([]T, len(items))
-	for i, item := range items {
-		objects[i], _ = item.(T)
-	}
-	slices.SortFunc(objects, func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
-	return objects
-}
-
-// NewCache returns a cache that holds the given objects and follows no cluster.
-func NewCache[T metav1.Object](objects ...T) Cache[T] {
-	indexer := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{ownerIndex: ownerKeys})
-	for _, object := range objects {
-		_ = indexer.Add(object) // every metav1.Object has a key
-	}
-	return Cache[T]{indexer}
-}
+// startPatience is how long a watch may fail to start. An API server that has just come up refuses for a while.
+const startPatience = 30 * time.Second
 
 // Observer follows a cluster until its context ends.
 type Observer struct {
@@ -71,77 +37,139 @@ type Observer struct {
 	Deployments  Cache[*appsv1.Deployment]
 	StatefulSets Cache[*appsv1.StatefulSet]
 	DaemonSets   Cache[*appsv1.DaemonSet]
+	Claims       Cache[*corev1.PersistentVolumeClaim]
+	Volumes      Cache[*corev1.PersistentVolume]
+	Namespaces   Cache[*corev1.Namespace]
 	// Applications and Sets are followed once FollowArgoCD has returned.
 	Applications Cache[*argo.Application]
 	Sets         Cache[*argo.ApplicationSet]
 	// Endpoints are followed once FollowEndpoints has returned.
 	Endpoints Cache[*discoveryv1.EndpointSlice]
 
+	// life is how long the watches last, which may be longer than the call that starts one.
+	life    context.Context
 	client  *kube.Client
 	mutex   sync.Mutex
 	changed chan struct{}
+	// faults has the last error of each resource that is not being watched.
+	faults map[string]error
 }
 
-// Start returns an observer that has seen the cluster's present state.
-func Start(ctx context.Context, client *kube.Client) (*Observer, error) {
-	o := &Observer{client: client, changed: make(chan struct{})}
-	all := func(api cache.Getter, resource string) cache.ListerWatcher {
-		return cache.NewListWatchFromClient(api, resource, metav1.NamespaceAll, fields.Everything())
-	}
+// Start returns an observer that has seen the cluster's present state. It follows the cluster until life ends.
+func Start(ctx, life context.Context, client *kube.Client) (*Observer, error) {
+	o := &Observer{life: life, client: client, changed: make(chan struct{}), faults: map[string]error{}}
 	core, apps := client.CoreV1().RESTClient(), client.AppsV1().RESTClient()
-	var group errgroup.Group
-	group.Go(func() error { return follow(ctx, o, &o.Pods, all(core, "pods"), &corev1.Pod{}) })
-	group.Go(func() error { return follow(ctx, o, &o.Events, all(core, "events"), &corev1.Event{}) })
-	group.Go(func() error { return follow(ctx, o, &o.Services, all(core, "services"), &corev1.Service{}) })
-	group.Go(func() error { return follow(ctx, o, &o.Deployments, all(apps, "deployments"), &appsv1.Deployment{}) })
-	group.Go(func() error { return follow(ctx, o, &o.StatefulSets, all(apps, "statefulsets"), &appsv1.StatefulSet{}) })
-	group.Go(func() error { return follow(ctx, o, &o.DaemonSets, all(apps, "daemonsets"), &appsv1.DaemonSet{}) })
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return followBuiltin(ctx, o, &o.Pods, core, "pods") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.Events, core, "events") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.Services, core, "services") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.Claims, core, "persistentvolumeclaims") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.Volumes, core, "persistentvolumes") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.Namespaces, core, "namespaces") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.Deployments, apps, "deployments") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.StatefulSets, apps, "statefulsets") })
+	group.Go(func() error { return followBuiltin(ctx, o, &o.DaemonSets, apps, "daemonsets") })
 	return o, group.Wait()
 }
 
 // FollowArgoCD adds Argo CD's objects, whose CRDs must exist.
 func (o *Observer) FollowArgoCD(ctx context.Context) error {
-	all := func(resource string) cache.ListerWatcher {
-		api := o.client.Dynamic.Resource(argo.SchemeGroupVersion.WithResource(resource))
-		return &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				return api.List(ctx, options)
-			},
-			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-				return api.Watch(ctx, options)
-			},
-		}
-	}
-	if err := follow(ctx, o, &o.Applications, all("applications"), &unstructured.Unstructured{}); err != nil {
+	if err := followArgoCD(ctx, o, &o.Applications, "applications"); err != nil {
 		return err
 	}
-	return follow(ctx, o, &o.Sets, all("applicationsets"), &unstructured.Unstructured{})
+	return followArgoCD(ctx, o, &o.Sets, "applicationsets")
 }
+
+// FollowsArgoCD reports whether FollowArgoCD has succeeded.
+func (o *Observer) FollowsArgoCD() bool { return o.Sets.Indexer != nil }
 
 // FollowEndpoints adds the EndpointSlices.
 func (o *Observer) FollowEndpoints(ctx context.Context) error {
-	all := cache.NewListWatchFromClient(o.client.DiscoveryV1().RESTClient(), "endpointslices", metav1.NamespaceAll, fields.Everything())
-	return follow(ctx, o, &o.Endpoints, all, &discoveryv1.EndpointSlice{})
+	return followBuiltin(ctx, o, &o.Endpoints, o.client.DiscoveryV1().RESTClient(), "endpointslices")
 }
 
-func follow[T metav1.Object](ctx context.Context, o *Observer, into *Cache[T], source cache.ListerWatcher, example runtime.Object) error {
-	informer := cache.NewSharedIndexInformer(source, example, 0, cache.Indexers{ownerIndex: ownerKeys})
+func followBuiltin[T metav1.Object](
+	ctx context.Context, o *Observer, into *Cache[T], api cache.Getter, resource string,
+) error {
+	source := cache.NewListWatchFromClient(api, resource, metav1.NamespaceAll, fields.Everything())
+	example, _ := any(*new(T)).(runtime.Object) // the informer reads only its type
+	return follow(ctx, o, into, resource, source, example)
+}
+
+func followArgoCD[T metav1.Object](ctx context.Context, o *Observer, into *Cache[T], resource string) error {
+	api := o.client.Dynamic.Resource(argo.SchemeGroupVersion.WithResource(resource))
+	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return api.List(ctx, options)
+	}
+	source := &cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: api.Watch}
+	return follow(ctx, o, into, resource, source, &unstructured.Unstructured{})
+}
+
+// follow fills a cache and keeps it current, unless that is being done already.
+func follow[T metav1.Object](
+	ctx context.Context, o *Observer, into *Cache[T], resource string, source *cache.ListWatch, example runtime.Object,
+) error {
+	if into.Indexer != nil {
+		return nil
+	}
+	indexers := cache.Indexers{ownerIndex: ownerKeys}
+	informer := cache.NewSharedIndexInformer(o.noteFaults(resource, source), example, 0, indexers)
 	if err := informer.SetTransform(convert[T]); err != nil {
 		return err
 	}
 	signal := func(any) { o.signal() }
-	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: signal, DeleteFunc: signal, UpdateFunc: func(_, _ any) { o.signal() }})
+	handler, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: signal, DeleteFunc: signal, UpdateFunc: func(_, _ any) { o.signal() },
+	})
 	if err != nil {
 		return err
 	}
-	go informer.RunWithContext(ctx)
-	select {
-	case <-handler.HasSyncedChecker().Done():
-		into.Indexer = informer.GetIndexer()
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("watching the cluster: %w", context.Cause(ctx))
+	go informer.RunWithContext(o.life)
+	for {
+		select {
+		case <-handler.HasSyncedChecker().Done():
+			into.Indexer = informer.GetIndexer()
+			return nil
+		case <-ctx.Done():
+			return cmp.Or(o.Err(), fmt.Errorf("watching %s: %w", resource, context.Cause(ctx)))
+		case <-time.After(startPatience):
+			if err := o.Err(); err != nil {
+				return err
+			}
+		}
 	}
+}
+
+// noteFaults keeps the outcome of each request. An informer tries again for ever, and tells nobody.
+func (o *Observer) noteFaults(resource string, source *cache.ListWatch) *cache.ListWatch {
+	note := func(err error) error {
+		o.mutex.Lock()
+		defer o.mutex.Unlock()
+		if delete(o.faults, resource); err != nil {
+			o.faults[resource] = fmt.Errorf("watching %s: %w", resource, err)
+		}
+		return err
+	}
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list, err := source.ListWithContext(ctx, options)
+			return list, note(err)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			changes, err := source.WatchWithContext(ctx, options)
+			return changes, note(err)
+		},
+	}
+}
+
+// Err returns why some cache is not being kept current, or nil.
+func (o *Observer) Err() error {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if len(o.faults) == 0 {
+		return nil
+	}
+	return o.faults[slices.Min(slices.Collect(maps.Keys(o.faults)))]
 }
 
 // convert gives an object its Go type, once, and drops the bulk that nobody reads.
@@ -174,10 +202,4 @@ func (o *Observer) Changed() <-chan struct{} {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	return o.changed
-}
-
-// Version returns an object's resource version, which grows with each change to it.
-func Version(object metav1.Object) uint64 {
-	version, _ := strconv.ParseUint(object.GetResourceVersion(), 10, 64)
-	return version
 }

@@ -1684,6 +1684,35 @@ data:
   accounts.developer: apiKey, login
   application.resourceTrackingMethod: annotation
   kustomize.buildOptions: --enable-helm
+  resource.customizations.health.argoproj.io_Application: |
+    local automated = (obj.spec.syncPolicy or {}).automated
+    if automated == nil or automated.enabled == false then
+      return {status = "Healthy", message = "It is synced by hand, and is not waited for"}
+    end
+    local status = obj.status or {}
+    local health = (status.health or {}).status
+    local phase = (status.operationState or {}).phase
+    if health == "Degraded" then
+      return {status = "Degraded", message = "One of its resources is degraded"}
+    end
+    -- An Application is Healthy before its first sync, and stays OutOfSync over what it does not prune.
+    local synced = phase == "Succeeded" or phase ~= "Running" and (status.sync or {}).status == "Synced"
+    if synced and obj.operation == nil and (health == "Healthy" or health == "Suspended") then
+      return {status = "Healthy"}
+    end
+    return {status = "Progressing", message = "It is not synced and healthy yet"}
+  resource.customizations.ignoreDifferences.Namespace: |
+    jsonPointers:
+      - /metadata/annotations/argocd.argoproj.io~1sync-options
+      - /metadata/annotations/argocd.argoproj.io~1compare-options
+  resource.customizations.ignoreDifferences.PersistentVolume: |
+    jsonPointers:
+      - /metadata/annotations/argocd.argoproj.io~1sync-options
+      - /metadata/annotations/argocd.argoproj.io~1compare-options
+  resource.customizations.ignoreDifferences.PersistentVolumeClaim: |
+    jsonPointers:
+      - /metadata/annotations/argocd.argoproj.io~1sync-options
+      - /metadata/annotations/argocd.argoproj.io~1compare-options
   resource.customizations.ignoreResourceUpdates.ConfigMap: |
     jqPathExpressions:
       # Ignore the cluster-autoscaler status
@@ -1864,7 +1893,7 @@ spec:
             secretKeyRef:
               key: auth
               name: argocd-redis
-        image: public.ecr.aws/docker/library/redis:8.2.3-alpine
+        image: docker.io/library/redis:8.2.3-alpine
         imagePullPolicy: IfNotPresent
         name: redis
         ports:
