@@ -27,6 +27,7 @@ spec:
     - target: {package: argocd, kind: ConfigMap, name: argocd-cm}
       patch:
         data:
+          # No PKCE: Gitea would keep the challenge in its session, and then refuse a first sign-in to Argo Workflows.
           oidc.config: |
             name: Gitea
             issuer: ${idp.url.gitea}

@@ -4,6 +4,7 @@ metadata:
   name: backstage
 data:
   app-config.yaml: | {{- include "config" . | nindent 4 }}
+  preload.js: | {{- .Files.Get "preload.js" | trim | nindent 4 }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -40,7 +41,7 @@ spec:
     metadata:
       labels: {app: backstage}
       annotations:
-        checksum/config: {{ include "config" . | sha256sum }}
+        checksum/config: {{ print (include "config" .) (.Files.Get "preload.js") | sha256sum }}
     spec:
       serviceAccountName: backstage
       enableServiceLinks: false
@@ -54,7 +55,7 @@ spec:
       containers:
         - name: backstage
           image: {{ quote .Values.image }}
-          command: [node, packages/backend, --config, /config/app-config.yaml]
+          command: [node, --require, /config/preload.js, packages/backend, --config, /config/app-config.yaml]
           env:
             - {name: NODE_EXTRA_CA_CERTS, value: /ca/ca.crt}
             - {name: SESSION_KEY, valueFrom: {secretKeyRef: {name: backstage-session, key: key}}}
