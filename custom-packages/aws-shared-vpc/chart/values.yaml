@@ -1,6 +1,6 @@
 # The Applications give the package's values, and which part to render.
 externalDNS: {image: "registry.k8s.io/external-dns/external-dns:v0.21.0"}
-busybox: {image: "docker.io/library/busybox:1.37.0"}
+curl: {image: "docker.io/curlimages/curl:8.16.0"}
 providers:
   - apiVersion: pkg.crossplane.io/v1
     metadata: {name: provider-aws-ec2}

@@ -36,12 +36,17 @@ args:
   {{- end }}
   # An Ingress's status says "localhost", which would give a CNAME that leads nowhere.
   # Route 53 refuses one at the zone's apex, the only host under path routing.
-  - {{ print "--default-targets=" (.Values.target | default "127.0.0.1") | quote }}
   - --force-default-targets
-  - --policy=sync
   - --registry=txt
   - --txt-owner-id={{ .Values.owner }}
   # Without the dot, the apex's TXT record would be outside the zone.
   - --txt-prefix=_owner-%{record_type}.
   - --txt-wildcard-replacement=_wildcard
+{{- end }}
+
+{{- /* The same, as one that writes the records. */}}
+{{- define "external-dns.writer" -}}
+{{ include "external-dns" . }}
+  - {{ print "--default-targets=" (.Values.target | default "127.0.0.1") | quote }}
+  - --policy=sync
 {{- end }}

@@ -19,6 +19,22 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: aws-shar
 subjects:
   - {kind: ServiceAccount, name: external-dns, namespace: {{ .Release.Namespace }}}
 ---
+# For the readiness probe, which reads the log of the container dry-run.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: external-dns
+rules:
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: external-dns
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: external-dns}
+subjects:
+  - {kind: ServiceAccount, name: external-dns, namespace: {{ .Release.Namespace }}}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -39,34 +55,41 @@ spec:
       initContainers:
         # Only with --once does ExternalDNS exit when AWS refuses it.
         - name: first-sync
-          {{- include "external-dns" . | nindent 10 }}
+          {{- include "external-dns.writer" . | nindent 10 }}
             - --once
       containers:
         - name: external-dns
+          {{- include "external-dns.writer" . | nindent 10 }}
+            - --events
+            - --min-event-sync-interval=1s
+        # ExternalDNS names a record that is not its own only when it would change it, and only in its debug
+        # log. So this one, which writes nothing, plans to point every host at an address that none has.
+        - name: dry-run
           {{- include "external-dns" . | nindent 10 }}
+            - --dry-run
+            - --default-targets=192.0.2.0
+            - --policy=upsert-only
+            - --log-level=debug
+            - --metrics-address=127.0.0.1:7980
             - --events
             - --min-event-sync-interval=1s
         # ExternalDNS calls itself healthy whatever becomes of its records, and with no zone at all.
         - name: published
-          image: {{ .Values.busybox.image }}
+          image: {{ .Values.curl.image }}
           command: [sh, -c, "trap exit TERM; sleep 2147483647 & wait"]
           securityContext: {{ include "restricted.container" . }}
           resources:
             requests: {cpu: 5m, memory: 8Mi}
             limits: {cpu: 200m, memory: 32Mi}
+          env:
+            - {name: DOMAIN, value: {{ quote .Values.domain }}}
+            - {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
           readinessProbe:
             periodSeconds: 5
-            timeoutSeconds: 5
+            timeoutSeconds: 10
             exec:
               command:
                 - sh
                 - -c
-                - |
-                  metrics=$(wget -qO- http://127.0.0.1:7979/metrics) || exit
-                  above_zero() { echo "$metrics" | grep -q "^external_dns_$1.* [1-9]"; }
-                  fail() { echo "$1"; exit 1; }
-                  above_zero controller_consecutive_soft_errors && fail "AWS fails ExternalDNS's requests: see its log"
-                  above_zero controller_last_sync_timestamp_seconds || fail "ExternalDNS is starting"
-                  above_zero registry_endpoints_total || fail "ExternalDNS finds no such private zone for {{ .Values.domain }}: check hostedZone, hostedZoneRole and --host"
-                  above_zero controller_verified_records || fail "no Ingress has a record in the zone: see ExternalDNS's log"
+                - | {{- .Files.Get "published.sh" | trim | nindent 18 }}
 {{- end }}

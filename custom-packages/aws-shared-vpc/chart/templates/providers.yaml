@@ -27,14 +27,21 @@ spec:
                 requests: {cpu: 10m, memory: 128Mi}
                 limits: {cpu: "1", memory: 1Gi}
 {{- range .Values.providers }}
+{{- /* Only a network that the package makes needs providers, and on LocalStack it has no share. */}}
+{{- if not (or $.Values.hostedZone (and $.Values.localstack (eq .metadata.name "provider-aws-ram"))) }}
 ---
 apiVersion: {{ .apiVersion }}
 kind: Provider
 metadata:
   name: {{ .metadata.name }}
+  annotations:
+    # When hostedZone is set later, the provider must stay to delete its part of the network.
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
 spec:
   package: {{ .spec.package }}
   runtimeConfigRef: {name: aws-shared-vpc}
   skipDependencyResolution: true # provider-aws pins the family
+{{- end }}
 {{- end }}
 {{- end }}
