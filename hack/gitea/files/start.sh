@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes app.ini, makes the admin's password that of the Secret, and runs Gitea.
+# Writes app.ini, gives the platform's users the passwords in their Secrets, and runs Gitea.
 set -eu
 mkdir -p "$HOME"
 
@@ -17,9 +17,21 @@ mkdir -p "$HOME"
 
 gitea() { /app/gitea/gitea --config "$GITEA_APP_INI" "$@"; }
 
+# ensure_user NAME PASSWORD FLAG... takes the flags for a user that is new.
+ensure_user() {
+  name=$1 password=$2
+  shift 2
+  gitea admin user create --username "$name" --password "$password" --must-change-password=false "$@" ||
+    gitea admin user change-password --username "$name" --password "$password" --must-change-password=false
+}
+
 gitea migrate
-set -- --username "$ADMIN_USERNAME" --password "$ADMIN_PASSWORD" --must-change-password=false
-gitea admin user create "$@" --admin --email gitea@local.domain || gitea admin user change-password "$@"
+ensure_user "$ADMIN_USERNAME" "$ADMIN_PASSWORD" --admin --email gitea@local.domain
+# Where reading needs a login, Argo CD has this one.
+if [ -f /config/platform/reader-username ]; then
+  reader=$(cat /config/platform/reader-username)
+  ensure_user "$reader" "$(cat /config/platform/reader-password)" --email "$reader@idpbuilder.invalid"
+fi
 
 unset ADMIN_PASSWORD
 exec /app/gitea/gitea --config "$GITEA_APP_INI" web

@@ -7,11 +7,13 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
+// argoCD adds Argo CD's passwords, its trust in the platform's CA, and its route.
 func (b *builder) argoCD(p settings.Platform, c credentials.Credentials) {
 	b.addNamespace()
 	b.addKeyPair("argocd-server-tls", c)
 	b.addSecret(b.named("argocd-initial-admin-secret"), map[string]string{"password": c.ArgoCDPassword})
 	b.addSecret(b.named("argocd-redis"), map[string]string{"auth": c.RedisPassword})
+	// Were these left to Argo CD, it would make up a password of its own at its first start.
 	b.set("Secret", "argocd-secret", secretData(map[string]string{
 		"admin.password":                   c.ArgoCDPasswordHash,
 		"admin.passwordMtime":              c.ArgoCDPasswordTime,
@@ -19,6 +21,9 @@ func (b *builder) argoCD(p settings.Platform, c credentials.Credentials) {
 		"accounts.developer.passwordMtime": c.ArgoCDPasswordTime,
 		"server.secretkey":                 c.ArgoCDServerKey,
 	}), "data")
+	if p.Exposed {
+		b.addGiteaLogins(p, c)
+	}
 	b.argoNetwork(c.Network)
 	b.set("ConfigMap", "argocd-cm", p.URL(ArgoCD), "data", "url")
 

@@ -58,8 +58,10 @@ func (b *builder) addKeyPair(name string, c credentials.Credentials) {
 	})})
 }
 
+// addCA puts the platform's CA, without any key, where pods of a namespace can mount it.
 func (b *builder) addCA(namespace string, c credentials.Credentials) {
-	b.addSecret(fields{"name": certificateSecret, "namespace": namespace}, map[string]string{"ca.crt": string(c.CACert)})
+	metadata := fields{"name": certificateSecret, "namespace": namespace}
+	b.addSecret(metadata, map[string]string{"ca.crt": string(c.CACert)})
 }
 
 func secretData(plain map[string]string) map[string]string {
@@ -106,7 +108,8 @@ func (b *builder) addIngress(hosts []string, r route) {
 	}
 	metadata := b.named(r.name)
 	metadata["annotations"] = annotations
-	b.add("networking.k8s.io/v1", "Ingress", metadata, fields{"spec": fields{"ingressClassName": "nginx", "rules": rules}})
+	spec := fields{"ingressClassName": "nginx", "rules": rules}
+	b.add("networking.k8s.io/v1", "Ingress", metadata, fields{"spec": spec})
 }
 
 // hostsOf returns every host by which the named service is reached.

@@ -2,7 +2,6 @@ package core
 
 import (
 	"bytes"
-	"encoding/base64"
 	"fmt"
 	"regexp"
 	"slices"
@@ -45,12 +44,21 @@ func encode(t *testing.T, objects ...yamldoc.Document) []byte {
 }
 
 func proxied() settings.Platform {
-	return settings.Platform{Protocol: "http", Host: "idp.test", Port: 8080, IngressHost: "localhost", ExternalURL: "https://proxy.test:9443", PathRouting: true}
+	return settings.Platform{
+		Protocol: "http", Host: "idp.test", Port: 8080, PathRouting: true,
+		IngressHost: "localhost", ExternalURL: "https://proxy.test:9443",
+	}
+}
+
+func byAddress() settings.Platform {
+	return settings.Platform{Protocol: "https", Host: "192.0.2.1", Port: 443, PathRouting: true}
 }
 
 func TestObjectsAreValidOrderedAndRepeatable(t *testing.T) {
 	decoder := serializer.NewCodecFactory(scheme.Scheme, serializer.EnableStrict).UniversalDeserializer()
-	for _, p := range []settings.Platform{settings.Default(), proxied(), {Protocol: "https", Host: "192.0.2.1", Port: 443, PathRouting: true}} {
+	exposed := settings.Default()
+	exposed.Exposed = true
+	for _, p := range []settings.Platform{settings.Default(), proxied(), byAddress(), exposed} {
 		for _, component := range Components() {
 			objects := objectsOf(t, component, p)
 			if !bytes.Equal(encode(t, objects...), encode(t, objectsOf(t, component, p)...)) {
@@ -79,7 +87,8 @@ func TestObjectsAreValidOrderedAndRepeatable(t *testing.T) {
 func TestVersionsAreThoseOfTheImages(t *testing.T) {
 	for _, component := range []string{ArgoCD, Gitea, Ingress} {
 		version := Versions()[component]
-		if version == "" || !regexp.MustCompile(`image: \S+:`+regexp.QuoteMeta(version)).Match(encode(t, objectsOf(t, component, settings.Default())...)) {
+		image := regexp.MustCompile(`image: \S+:` + regexp.QuoteMeta(version))
+		if version == "" || !image.Match(encode(t, objectsOf(t, component, settings.Default())...)) {
 			t.Errorf("%s has no image of version %q", component, version)
 		}
 	}
@@ -105,13 +114,14 @@ func TestIngresses(t *testing.T) {
 		{ArgoCD, settings.Platform{Protocol: "http", Host: "a.test", Port: 80}, "argocd.a.test/ 80"},
 		{ArgoCD, proxied(), "idp.test/argocd(/|$)(.*) 80, localhost/argocd(/|$)(.*) 80, proxy.test/argocd(/|$)(.*) 80"},
 		{Gitea, settings.Default(), "gitea.cnoe.localtest.me/ 3000"},
-		{Gitea, settings.Platform{Protocol: "https", Host: "192.0.2.1", Port: 1, PathRouting: true}, "/gitea(/|$)(.*) 3000, /v2(/|$)(.*) 3000, /v2/gitea(/|$)(.*) 3000"},
+		{Gitea, byAddress(), "/gitea(/|$)(.*) 3000, /v2(/|$)(.*) 3000, /v2/gitea(/|$)(.*) 3000"},
 	} {
 		var got []string
 		for _, object := range objectsOf(t, test.component, test.p) {
 			for _, rule := range yamldoc.Items(yamldoc.Get(object.Node, "spec", "rules")) {
 				path := yamldoc.Items(yamldoc.Get(rule, "http", "paths"))[0]
-				got = append(got, yamldoc.String(rule, "host")+yamldoc.String(path, "path")+" "+yamldoc.String(path, "backend", "service", "port", "number"))
+				port := yamldoc.String(path, "backend", "service", "port", "number")
+				got = append(got, yamldoc.String(rule, "host")+yamldoc.String(path, "path")+" "+port)
 			}
 		}
 		if strings.Join(got, ", ") != test.want {
@@ -127,7 +137,8 @@ func TestIngressServicePorts(t *testing.T) {
 		"80:http 443:https 8080:http 9443:https": proxied(),
 	} {
 		var got []string
-		for _, port := range yamldoc.Items(yamldoc.Get(find(t, objectsOf(t, Ingress, p), "Service", ingressName).Node, "spec", "ports")) {
+		service := find(t, objectsOf(t, Ingress, p), "Service", ingressName)
+		for _, port := range yamldoc.Items(yamldoc.Get(service.Node, "spec", "ports")) {
 			got = append(got, fmt.Sprintf("%s:%s", yamldoc.String(port, "port"), yamldoc.String(port, "targetPort")))
 		}
 		if strings.Join(got, " ") != want {
@@ -137,13 +148,16 @@ func TestIngressServicePorts(t *testing.T) {
 }
 
 func TestDNSRewritesOnlyThePlatformsNames(t *testing.T) {
-	conf := yamldoc.String(find(t, objectsOf(t, DNS, proxied()), "ConfigMap", "coredns-conf-default").Node, "data", "default.conf")
+	configMap := find(t, objectsOf(t, DNS, proxied()), "ConfigMap", "coredns-conf-default")
+	conf := yamldoc.String(configMap.Node, "data", "default.conf")
 	rules := regexp.MustCompile(`name regex (\S+)`).FindAllStringSubmatch(conf, -1)
 	for name, want := range map[string]bool{
 		"idp.test.": true, "a.b.idp.test.": true, "proxy.test.": true,
-		"a.proxy.test.": false, "localhost.": false, "myidp.test.": false, "idpxtest.": false, "idp.test.svc.cluster.local.": false,
+		"a.proxy.test.": false, "localhost.": false,
+		"myidp.test.": false, "idpxtest.": false, "idp.test.svc.cluster.local.": false,
 	} {
-		if got := slices.ContainsFunc(rules, func(rule []string) bool { return regexp.MustCompile(rule[1]).MatchString(name) }); got != want {
+		matches := func(rule []string) bool { return regexp.MustCompile(rule[1]).MatchString(name) }
+		if got := slices.ContainsFunc(rules, matches); got != want {
 			t.Errorf("%s is rewritten: %v", name, got)
 		}
 	}
@@ -156,9 +170,9 @@ func TestAHostThatIsNotANameIsRefused(t *testing.T) {
 }
 
 func TestGiteaKnowsItsURL(t *testing.T) {
-	ini, err := base64.StdEncoding.DecodeString(yamldoc.String(find(t, objectsOf(t, Gitea, proxied()), "Secret", "my-gitea-platform").Node, "data", "platform.ini"))
-	if err != nil || !bytes.Contains(ini, []byte("ROOT_URL = https://proxy.test:9443/gitea/\n")) {
-		t.Errorf("got %s, %v", ini, err)
+	ini := secretValue(t, Gitea, proxied(), "my-gitea-platform", "platform.ini")
+	if !strings.Contains(ini, "ROOT_URL = https://proxy.test:9443/gitea/\n") {
+		t.Errorf("got %s", ini)
 	}
 }
 
@@ -166,7 +180,8 @@ func TestStampRollsOnlyThePodsThatReadAChange(t *testing.T) {
 	for _, test := range []struct{ component, kind, name, field, key, want string }{
 		{ArgoCD, "ConfigMap", "argocd-cm", "data", "accounts.me", ""},
 		{ArgoCD, "ConfigMap", "argocd-tls-certs-cm", "data", "a.test", ""},
-		{ArgoCD, "ConfigMap", "argocd-cm", "data", "timeout.reconciliation", "argocd-application-controller argocd-repo-server"},
+		{ArgoCD, "ConfigMap", "argocd-cm", "data", "timeout.reconciliation",
+			"argocd-application-controller argocd-repo-server"},
 		{ArgoCD, "ConfigMap", "argocd-cmd-params-cm", "data", "server.insecure", "argocd-server"},
 		{Gitea, "Secret", "gitea-credential", "stringData", "token", ""},
 		{Gitea, "Secret", "gitea-credential", "stringData", "password", "my-gitea"},

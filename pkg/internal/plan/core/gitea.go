@@ -22,6 +22,7 @@ INTERNAL_TOKEN = %s
 JWT_SECRET = %s
 `
 
+// gitea adds Gitea's passwords, its settings that name the platform, and its routes.
 func (b *builder) gitea(p settings.Platform, c credentials.Credentials) {
 	root, err := url.Parse(p.URL(Gitea))
 	if err != nil {
@@ -31,10 +32,16 @@ func (b *builder) gitea(p settings.Platform, c credentials.Credentials) {
 	b.addNamespace()
 	b.addCA(b.namespace, c)
 	b.addSecret(b.named("gitea-credential"), map[string]string{"username": GiteaUser, "password": c.GiteaPassword})
-	b.addSecret(b.named("my-gitea-platform"), map[string]string{
-		"platform.ini": fmt.Sprintf(giteaPlatformINI, root, root.Hostname(), c.GiteaLFSSecret, c.GiteaSecretKey, c.GiteaInternalToken, c.GiteaOAuthSecret),
+	// Gitea's own secrets come from the credentials, so that sessions and tokens outlast its pod.
+	files := map[string]string{
+		"platform.ini": fmt.Sprintf(giteaPlatformINI, root, root.Hostname(),
+			c.GiteaLFSSecret, c.GiteaSecretKey, c.GiteaInternalToken, c.GiteaOAuthSecret),
 		"ssh-host-key": string(c.GiteaSSHHostKey),
-	})
+	}
+	if p.Exposed {
+		closeGitea(files, c)
+	}
+	b.addSecret(b.named("my-gitea-platform"), files)
 
 	routes := []route{{name: "my-gitea-custom", path: "/"}}
 	if p.PathRouting {

@@ -14,7 +14,9 @@ import (
 func (b *builder) fitGuest(component string, g settings.Guest) {
 	if component == DNS {
 		// CoreDNS's own objects must never be in the inventory, by which things are deleted.
-		b.objects = slices.DeleteFunc(b.objects, func(object yamldoc.Document) bool { return !g.DNS || object.Name() == "coredns" })
+		b.objects = slices.DeleteFunc(b.objects, func(object yamldoc.Document) bool {
+			return !g.DNS || object.Name() == "coredns"
+		})
 	}
 	for _, object := range b.objects {
 		if yamldoc.String(object.Node, "spec", "type") == "NodePort" {

@@ -8,7 +8,10 @@ import (
 )
 
 func TestAGuestClaimsOnlyWhatItIsOffered(t *testing.T) {
-	claims := []string{"hostPort", "ingress-ready", "nodePort", "NodePort", "watchIngressWithoutClass=true", "Corefile", "name: coredns\n", "default.conf"}
+	claims := []string{
+		"hostPort", "ingress-ready", "nodePort", "NodePort", "watchIngressWithoutClass=true",
+		"Corefile", "name: coredns\n", "default.conf",
+	}
 	for guest, want := range map[settings.Guest]string{
 		{}:                            strings.Join(claims, " "),
 		{On: true}:                    "",

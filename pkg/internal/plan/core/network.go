@@ -21,7 +21,9 @@ func (b *builder) argoNetwork(n settings.Network) {
 	var direct []any
 	if n.Proxy.On() {
 		// gRPC uses a proxy too, and Argo CD's parts call each other by their short names.
-		variables := n.Proxy.Variables(APIServerHost, "argocd-repo-server", "argocd-server", "argocd-redis", "argocd-dex-server", "argocd-commit-server")
+		variables := n.Proxy.Variables(APIServerHost,
+			"argocd-repo-server", "argocd-server", "argocd-redis", "argocd-dex-server", "argocd-commit-server")
+		// Kubernetes expands APIServerHost only in env, not in a Secret. The rest may hold a password.
 		for _, name := range []string{"NO_PROXY", "no_proxy"} {
 			direct = append(direct, fields{"name": name, "value": variables[name]})
 			delete(variables, name)
@@ -50,7 +52,9 @@ func (b *builder) argoNetwork(n settings.Network) {
 // trust has an init container add the extra authorities to the image's bundle, which all of its programs read.
 func (b *builder) trust(pod, main *yaml.Node) {
 	const bundle, volume = "ca-certificates.crt", "idpbuilder-trust"
-	b.extend(pod, "volumes", fields{"name": extraCA, "configMap": fields{"name": extraCA}}, fields{"name": volume, "emptyDir": fields{}})
+	b.extend(pod, "volumes",
+		fields{"name": extraCA, "configMap": fields{"name": extraCA}},
+		fields{"name": volume, "emptyDir": fields{}})
 	b.extend(pod, "initContainers", fields{
 		"name": volume, "image": yamldoc.String(main, "image"), "imagePullPolicy": "IfNotPresent",
 		"command":         []string{"sh", "-ec", fmt.Sprintf("cat /etc/ssl/certs/%[1]s /extra/ca.crt >/trust/%[1]s", bundle)},

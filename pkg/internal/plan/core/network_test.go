@@ -11,7 +11,8 @@ import (
 
 func TestArgoCDGetsTheNetworkSettings(t *testing.T) {
 	c := credentials.Placeholder()
-	c.Network = settings.Network{ExtraCA: "PEM", Proxy: &settings.Proxy{HTTPS: "http://me:s3cret@proxy", Cluster: []string{".svc"}}}
+	proxy := &settings.Proxy{HTTPS: "http://me:s3cret@proxy", Cluster: []string{".svc"}}
+	c.Network = settings.Network{ExtraCA: "PEM", Proxy: proxy}
 	objects, err := Objects(ArgoCD, settings.Default(), c)
 	if err != nil {
 		t.Fatal(err)
@@ -24,7 +25,10 @@ func TestArgoCDGetsTheNetworkSettings(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"Deployment/argocd-repo-server", "StatefulSet/argocd-application-controller"} {
-		for _, want := range []string{"name: " + proxySecret, ".svc," + APIServerHost + ",argocd-repo-server", "mountPath: /etc/ssl/certs", "name: REDIS_PASSWORD"} {
+		for _, want := range []string{
+			"name: " + proxySecret, ".svc," + APIServerHost + ",argocd-repo-server",
+			"mountPath: /etc/ssl/certs", "name: REDIS_PASSWORD",
+		} {
 			if !strings.Contains(texts[name], want) {
 				t.Errorf("%s lacks %q", name, want)
 			}

@@ -41,7 +41,8 @@ data:
 		{"ConfigMap", "argocd-cmd-params-cm", "data server.basehref", "/argocd"},
 		{"Secret", "mine", "metadata namespace", "argocd"},
 	} {
-		if got := yamldoc.String(find(t, objects, test.kind, test.name).Node, strings.Fields(test.path)...); got != test.want {
+		object := find(t, objects, test.kind, test.name)
+		if got := yamldoc.String(object.Node, strings.Fields(test.path)...); got != test.want {
 			t.Errorf("%s %s: got %q, want %q", test.name, test.path, got, test.want)
 		}
 	}
@@ -53,20 +54,29 @@ func TestOverrideProblems(t *testing.T) {
 		severity        problem.Severity
 		want            string
 	}{
-		{ArgoCD, "\n{{ .Hosts }}", problem.Error, `f:2: in this Go template: there is no field .Hosts (did you mean "Host"?)`},
+		{ArgoCD, "\n{{ .Hosts }}",
+			problem.Error, `f:2: in this Go template: there is no field .Hosts (did you mean "Host"?)`},
 		{ArgoCD, "{{ if }}", problem.Error, "f:1: in this Go template"},
 		{ArgoCD, "{{ indentNewLines -1 .Host }}", problem.Error, "the width must be"},
 		{ArgoCD, `{{ range 99 }}{{ printf "%999999s" "" }}{{ end }}`, problem.Error, "larger than 16 MiB"},
+		{ArgoCD, "{{ if .Host }}{{ range 100000000000 }}{{ end }}{{ end }}", problem.Error, "not done after"},
+		{ArgoCD, `{{ define "a" }}{{ if lt (len .) 60 }}{{ template "a" print . "x" }}{{ template "a" print . "y" }}` +
+			`{{ end }}{{ end }}{{ template "a" "" }}`, problem.Error, "not done after"},
+		{ArgoCD, `{{ $a := "a" }}{{ range 60 }}{{ $a = print $a $a }}{{ end }}`, problem.Error, "larger than 16 MiB"},
 		{ArgoCD, "kind: Secret", problem.Error, "f:1: not a Kubernetes object"},
 		{ArgoCD, "- a", problem.Error, "f:1: not a Kubernetes object"},
 		{ArgoCD, "", problem.Warning, "holds no object"},
-		{ArgoCD, "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {kustomize.buildOptions: x}}", problem.Warning, "lacks --enable-helm"},
-		{Ingress, "{apiVersion: v1, kind: ConfigMap, metadata: {name: ingress-nginx-controller}}", problem.Warning, "is Traefik"},
-		{Ingress, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: ingress-nginx-controller}, spec: {args: [/nginx-ingress-controller]}}", problem.Warning, "is Traefik"},
+		{ArgoCD, "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {kustomize.buildOptions: x}}",
+			problem.Warning, "lacks --enable-helm"},
+		{Ingress, "{apiVersion: v1, kind: ConfigMap, metadata: {name: ingress-nginx-controller}}",
+			problem.Warning, "is Traefik"},
+		{Ingress, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: ingress-nginx-controller}, " +
+			"spec: {args: [/nginx-ingress-controller]}}", problem.Warning, "is Traefik"},
 		{Gitea, "{apiVersion: v1, kind: Secret, metadata: {name: my-gitea-init}}", problem.Warning, "my-gitea-inline-config"},
 	} {
 		p := settings.Default()
-		_, problems := Override(objectsOf(t, test.component, p), test.component, "f", []byte(test.file), p, credentials.Placeholder())
+		objects := objectsOf(t, test.component, p)
+		_, problems := Override(objects, test.component, "f", []byte(test.file), p, credentials.Placeholder())
 		if len(problems) != 1 || problems[0].Severity != test.severity || !strings.Contains(problems[0].String(), test.want) {
 			t.Errorf("%q: got %v, want the %s %q", test.file, problems, test.severity, test.want)
 		}

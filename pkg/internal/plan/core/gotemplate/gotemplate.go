@@ -2,7 +2,6 @@
 package gotemplate
 
 import (
-	"bytes"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -37,8 +36,11 @@ func Render(file string, text []byte, values any) ([]yamldoc.Document, problem.L
 		return yamldoc.Decode(file, text) // which refuses it
 	}
 	var out limitedBuffer
-	parsed, err := template.New("t").Funcs(template.FuncMap{"indentNewLines": indentNewLines}).Parse(string(yamldoc.Text(text)))
+	parsed, err := template.New("t").Funcs(limitedFunctions()).Parse(string(yamldoc.Text(text)))
 	if err == nil {
+		for _, defined := range parsed.Templates() {
+			countSteps(defined.Root)
+		}
 		err = parsed.Execute(&out, values)
 	}
 	if err != nil {
@@ -51,13 +53,17 @@ func indentNewLines(width int, text string) (string, error) {
 	if width < 0 || width > maxIndent {
 		return "", fmt.Errorf("the width must be from 0 to %d", maxIndent)
 	}
+	if err := checkSize(len(text) + width*strings.Count(text, "\n")); err != nil {
+		return "", err
+	}
 	return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", width)), nil
 }
 
 // explain turns the template library's error into a problem with a line.
 func explain(file string, err error, values any) problem.List {
 	at, message := problem.Place{File: file}, err.Error()
-	if match := regexp.MustCompile(`(?s)^template: t:(\d+)(?::\d+)?: (?:executing "t" )?(.*)`).FindStringSubmatch(message); match != nil {
+	located := regexp.MustCompile(`(?s)^template: t:(\d+)(?::\d+)?: (?:executing "t" )?(.*)`)
+	if match := located.FindStringSubmatch(message); match != nil {
 		at.Line, _ = strconv.Atoi(match[1])
 		message = match[2]
 	}
@@ -71,13 +77,4 @@ func explain(file string, err error, values any) problem.List {
 	var problems problem.List
 	problems.Errorf(at, "in this Go template: %s", message)
 	return problems
-}
-
-type limitedBuffer struct{ buffer bytes.Buffer }
-
-func (b *limitedBuffer) Write(p []byte) (int, error) {
-	if b.buffer.Len()+len(p) > yamldoc.MaxFileSize {
-		return 0, fmt.Errorf("the result is larger than %d MiB, which is the limit", yamldoc.MaxFileSize>>20)
-	}
-	return b.buffer.Write(p)
 }
