@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -47,12 +48,17 @@ func (p *portal) entity(kind, name string) page {
 	return p.call("GET", "catalog/entities/by-name/"+kind+"/default/"+name, "")
 }
 
+func (p *portal) startTask(template, values string) page {
+	return p.call("POST", "scaffolder/v2/tasks", `{"templateRef":"template:default/`+template+`","values":`+values+`}`)
+}
+
 // scaffold runs a template to its end, and returns the task's log, which ends with its output.
 func (p *portal) scaffold(t *testing.T, template, values string) string {
 	t.Helper()
-	eventually(t, "the catalog has the template "+template, func() bool { return p.entity("template", template).status == 200 })
-	task := "scaffolder/v2/tasks/" + decode[struct{ ID string }](t,
-		p.call("POST", "scaffolder/v2/tasks", `{"templateRef":"template:default/`+template+`","values":`+values+`}`).ok(t)).ID
+	eventually(t, "the catalog has the template "+template, func() bool {
+		return p.entity("template", template).status == 200
+	})
+	task := "scaffolder/v2/tasks/" + decode[struct{ ID string }](t, p.startTask(template, values).ok(t)).ID
 	var status string
 	eventually(t, "the task ends", func() bool {
 		status = decode[struct{ Status string }](t, p.call("GET", task, "").ok(t)).Status
@@ -77,6 +83,38 @@ func (p *portal) awaitProviderConfigs(t *testing.T, want string) {
 	}
 	eventually(t, "the dropdown has "+want, func() bool {
 		answer := p.call("GET", "scaffolder/v2/templates/default/template/app-with-bucket/parameter-schema", "")
-		return answer.status == 200 && strings.Join(decode[form](t, answer.body).Steps[1].Schema.Properties["providerConfig"].Enum, ",") == want
+		return answer.status == 200 &&
+			strings.Join(decode[form](t, answer.body).Steps[1].Schema.Properties["providerConfig"].Enum, ",") == want
 	})
+}
+
+// testTerraformIsClosed asks the image's Terraform back end for a directory of its pod, as a user who has signed in.
+func (c *cluster) testTerraformIsClosed(t *testing.T) {
+	const service, body = "http://backstage.backstage.svc:7007", `{"FileLocation": "/config"}`
+	p := c.browser(t, "developer").backstage(t, c.url("backstage"))
+	fromPod := func(target, flags string) string {
+		return c.inPod(t, curlImage, fmt.Sprintf(
+			`curl -sS -w ' %%{http_code}' -H 'Authorization: Bearer %s' %s --request-target '%s' %s`,
+			p.token, flags, target, service)).ok(t).stdout
+	}
+	// The same request reaches another plugin.
+	contains(t, fromPod("/api/catalog/entities?limit=1", ""), " 200")
+	equal(t, "the status of its health check", p.call("GET", "terraform/health", "").status, 404)
+
+	for _, prefix := range []string{
+		"/api/terraform", "/API/Terraform", "/api/%74erraform", "/api%2Fterraform", "//api//terraform",
+		"/api/catalog/../terraform", `/api\terraform`,
+	} {
+		path := prefix + "/getLocalFileList"
+		post := "-H 'Content-Type: application/json' -d '" + body + "'"
+		for way, answer := range map[string]string{
+			"through the ingress":        p.send("POST", p.url+path, body, "Authorization", "Bearer "+p.token).body,
+			"from a pod":                 fromPod(path, post),
+			"from a pod, by a whole URL": fromPod(service+path, post),
+		} {
+			if strings.Contains(answer, "app-config.yaml") {
+				t.Errorf("%s lists the directory %s: %s", path, way, answer)
+			}
+		}
+	}
 }

@@ -12,6 +12,7 @@ import (
 const (
 	awsCLI         = "public.ecr.aws/aws-cli/aws-cli:2.34.24"
 	localStackZone = "localhost.localstack.cloud"
+	managedBuckets = "buckets.s3.aws.m.upbound.io"
 	// The two APIs' provider configs for LocalStack.
 	currentConfig = "clusterproviderconfigs.aws.m.upbound.io/localstack"
 	olderConfig   = "providerconfigs.aws.upbound.io/localstack"
@@ -25,6 +26,7 @@ func TestAWS(t *testing.T) {
 	installed := c.create(t, "--package-dir", "custom-packages/localstack")
 
 	t.Run("Zone", c.testLocalStackZone)
+	t.Run("ZoneWithPublicDNS", c.testLocalStackZoneWithPublicDNS)
 	t.Run("FirstSync", c.testConfigsSyncAtOnce)
 	t.Run("SDK", c.testSDK)
 	t.Run("Composition", c.testBucketComposition)
@@ -36,8 +38,12 @@ func TestAWS(t *testing.T) {
 }
 
 func (c *cluster) testBrokenProvider(t *testing.T) {
-	dir := newPackage(t, "absent", "-- manifests/a.yaml --\n{apiVersion: pkg.crossplane.io/v1, kind: Provider, metadata: {name: absent},\n"+
-		"  spec: {package: xpkg.crossplane.io/crossplane-contrib/provider-aws-s3:v0.0.0-absent}}\n")
+	dir := newPackage(t, "absent", `-- manifests/a.yaml --
+apiVersion: pkg.crossplane.io/v1
+kind: Provider
+metadata: {name: absent}
+spec: {package: xpkg.crossplane.io/crossplane-contrib/provider-aws-s3:v0.0.0-absent}
+`)
 	failure := c.try(t, c.createArgs("-p", dir, "--grace-period", "5s", "--timeout", "2m")...).exits(t, 1).failure()
 	t.Log(failure)
 	contains(t, failure, "Provider absent", "Installed is False", "cannot unpack package")
@@ -81,9 +87,32 @@ func (c *cluster) hasBucket(t *testing.T, name string) bool {
 
 func (c *cluster) testLocalStackZone(t *testing.T) {
 	address := c.localStackAddress(t)
-	for _, name := range []string{localStackZone, "my-bucket.s3." + localStackZone} {
+	contains(t, c.field(t, "kube-system", "configmap/coredns-conf-packages", ".data"), "forward . "+address+":53")
+	for _, name := range []string{localStackZone, "s3." + localStackZone, "my-bucket.s3." + localStackZone} {
 		equal(t, name+" resolves to the Service's "+address, c.resolves(t, name, address), true)
+		// A question that circles between the two servers ends in SERVFAIL, or gets no reply.
+		for _, kind := range []string{"aaaa", "txt"} {
+			reply := c.inPod(t, busybox, "nslookup -retry=1 -timeout=3 -type="+kind+" "+name+". 2>&1")
+			if reply.code != 0 || strings.Contains(reply.stdout, name) {
+				t.Fatalf("the %s question for %s got no empty answer:\n%s", kind, name, reply.stdout)
+			}
+		}
 	}
+}
+
+// testLocalStackZoneWithPublicDNS starts LocalStack where the name resolves by which it decides to run a DNS server.
+func (c *cluster) testLocalStackZoneWithPublicDNS(t *testing.T) {
+	if !onTestbed() {
+		t.Skip("with a real network the name resolves, so the test Zone is this test")
+	}
+	c.apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-conf-custom, namespace: kube-system},
+  data: {custom.conf: "hosts {\n 192.0.2.30 localstack.cloud\n fallthrough\n}\n"}}`)
+	c.create(t)
+	c.kubectl(t, "delete", "pods", "-n", "localstack", "--all")
+	c.kubectl(t, "rollout", "status", "-n", "localstack", "deployment/localstack", "--timeout=3m")
+	address := c.localStackAddress(t)
+	eventually(t, "the Service leads to the new pod", func() bool { return c.resolves(t, localStackZone, address) })
+	c.testLocalStackZone(t)
 }
 
 // testConfigsSyncAtOnce shows that the provider configs were not applied before their CRDs.
@@ -109,27 +138,41 @@ aws s3 mb s3://BUCKET >&2
 echo hello from BUCKET | aws s3 cp - s3://BUCKET/greeting
 aws --debug s3 cp s3://BUCKET/greeting -`)).ok(t)
 			equal(t, "the object read in "+style+" style with "+config, got.stdout, "hello from "+bucket+"\n")
-			equal(t, "the SDK logged a request to "+fmt.Sprintf(url, bucket), strings.Contains(got.stderr, "method=GET, url="+fmt.Sprintf(url, bucket)), true)
+			request := "method=GET, url=" + fmt.Sprintf(url, bucket)
+			equal(t, "the SDK logged "+request, strings.Contains(got.stderr, request), true)
 		}
 	}
 }
 
+// composedBucket waits for a namespace's managed bucket, and returns its name in S3, region and provider config.
+func (c *cluster) composedBucket(t *testing.T, namespace string) (bucket string) {
+	t.Helper()
+	const summary = `range .items[*]}{.metadata.annotations.crossplane\.io/external-name} {.spec.forProvider.region} ` +
+		"{.spec.providerConfigRef.kind}/{.spec.providerConfigRef.name}{end"
+	eventually(t, "Crossplane composes a bucket", func() bool {
+		bucket = c.field(t, namespace, managedBuckets, summary)
+		return bucket != ""
+	})
+	return bucket
+}
+
 func (c *cluster) testBucketComposition(t *testing.T) {
-	const composite, managed = "buckets.platform.idpbuilder.dev/composed", "buckets.s3.aws.m.upbound.io"
-	bucket := "---\n{apiVersion: platform.idpbuilder.dev/v1alpha1, kind: Bucket, metadata: {name: composed, namespace: default}, spec: {providerConfig: %s}}"
+	const composite = "buckets.platform.idpbuilder.dev/composed"
+	const bucket = `
+apiVersion: platform.idpbuilder.dev/v1alpha1
+kind: Bucket
+metadata: {name: composed, namespace: default}
+spec: {providerConfig: %s}`
 	refused := c.onNode(t, fmt.Sprintf(bucket, "elsewhere"), "kubectl", "apply", "-f", "-").exits(t, 1)
 	contains(t, refused.stderr, `supported values: "default", "localstack"`)
 
 	c.apply(t, fmt.Sprintf(bucket, "localstack"))
 	t.Cleanup(func() { c.kubectl(t, "delete", "-n", "default", composite, "--cascade=foreground", "--timeout=3m") })
-	eventually(t, "Crossplane composes a bucket", func() bool { return c.field(t, "default", managed, ".items[*].kind") != "" })
-	equal(t, "the managed resource", c.field(t, "default", managed, `range .items[*]}{.metadata.annotations.crossplane\.io/external-name} `+
-		"{.spec.forProvider.region} {.spec.providerConfigRef.kind}/{.spec.providerConfigRef.name}{end"),
-		"composed us-east-1 ClusterProviderConfig/localstack")
+	equal(t, "the managed resource", c.composedBucket(t, "default"), "composed us-east-1 ClusterProviderConfig/localstack")
 
 	t.Run("Reconciled", func(t *testing.T) {
 		if onTestbed() {
-			t.Skip("the testbed has the AWS provider's CRDs, but not its program")
+			t.Skip("NOT PROVEN: the testbed has the AWS provider's CRDs, but not its program")
 		}
 		c.kubectl(t, "wait", "-n", "default", "--for=condition=Ready", "--timeout=4m", composite)
 		equal(t, "LocalStack has the bucket", c.hasBucket(t, "composed"), true)
@@ -155,7 +198,8 @@ func (c *cluster) testRemadeService(t *testing.T) {
 	old := c.localStackAddress(t)
 	// Argo CD makes it anew. If it gets the same address by chance, it is deleted again.
 	eventually(t, "the Service has another address", func() bool {
-		address := c.kubectl(t, "get", "-n", "localstack", "service/localstack", "--ignore-not-found", "-o", "jsonpath={.spec.clusterIP}")
+		address := c.kubectl(t, "get", "-n", "localstack", "service/localstack", "--ignore-not-found",
+			"-o", "jsonpath={.spec.clusterIP}")
 		if address == old {
 			c.kubectl(t, "delete", "-n", "localstack", "service/localstack")
 		}
@@ -174,7 +218,8 @@ func (c *cluster) testACK(t *testing.T) {
 		`.status.conditions[?(@.type=="ACK.ResourceSynced")].status`), "True")
 	equal(t, "LocalStack has the bucket", c.hasBucket(t, "ack-example"), true)
 
-	contains(t, c.try(t, "package", "remove", "localstack", "--name", c.name).exits(t, 2).failure(), "ack-s3 requires it")
+	refused := c.try(t, "package", "remove", "localstack", "--name", c.name).exits(t, 2)
+	contains(t, refused.failure(), "ack-s3 requires it")
 	c.idp(t, "package", "remove", "ack-s3")
 	equal(t, "LocalStack has the bucket after the example's removal", c.hasBucket(t, "ack-example"), false)
 }
@@ -188,7 +233,9 @@ func (c *cluster) testLocalStackRemoval(t *testing.T, before string) {
 
 	equal(t, "the Corefile and argocd-cm", c.sharedConfiguration(t), before)
 	equal(t, "the zone resolves to the Service", c.resolves(t, "my-bucket.s3."+localStackZone, address), false)
-	for _, object := range []string{"deployment/localstack", "service/localstack", "secret/localstack-credentials", currentConfig, olderConfig} {
+	for _, object := range []string{
+		"deployment/localstack", "service/localstack", "secret/localstack-credentials", currentConfig, olderConfig,
+	} {
 		equal(t, object+" exists", c.exists(t, "localstack", object), false)
 	}
 	for _, app := range []string{"localstack", "localstack-config"} {

@@ -21,18 +21,25 @@ func TestPortal(t *testing.T) {
 	t.Run("Memory", c.measureMemory)
 	t.Run("Rerun", c.testRerunKeepsLogins)
 	t.Run("Architecture", c.testArchitecture)
+	t.Run("SignInOrders", c.testSignInOrders)
+	t.Run("TerraformIsClosed", c.testTerraformIsClosed)
 	t.Run("ArgoCD", func(t *testing.T) { c.checkArgoCDRights(t, c.url("argocd")) })
 	t.Run("Workflows", func(t *testing.T) { c.checkWorkflows(t, c.url("argo-workflows")) })
 	t.Run("Service", func(t *testing.T) { c.checkService(t, c.url, c.url("backstage"), "shop") })
 	t.Run("ExternalSecret", c.testExternalSecret)
 	t.Run("Top", func(t *testing.T) {
+		usage := regexp.MustCompile(`control-plane +\d+m .* \d+Mi`)
 		eventually(t, "kubectl top nodes answers", func() bool {
-			return regexp.MustCompile(`control-plane +\d+m .* \d+Mi`).MatchString(c.onNode(t, "", "kubectl", "top", "nodes").stdout)
+			return usage.MatchString(c.onNode(t, "", "kubectl", "top", "nodes").stdout)
 		})
 	})
 	t.Run("Bucket", c.testAppWithBucket)
 	t.Run("PathRouting", c.testPortalElsewhere)
 	t.Run("WithoutSSO", c.testWithoutSSO)
+	t.Run("Exposed", func(t *testing.T) { // after sso, which closes the sign-up too
+		c.checkGiteaIsClosed(t, c.pathURL("gitea"), "platform/moved")
+		c.checkRegistryWithLogin(t, "idp.test:"+c.port)
+	})
 	t.Run("WithoutBackstage", c.testWithoutBackstage)
 }
 
@@ -45,7 +52,9 @@ func (c *cluster) testBareCreate(t *testing.T) {
 		link := regexp.MustCompile(regexp.QuoteMeta(c.url(name)) + `\S*`).FindString(done.stdout)
 		equal(t, "the status of the link to "+name, fetch(client, "GET", link, "", "Accept", "text/html").status, 200)
 	}
-	for _, name := range []string{"argo-workflows", "backstage", "crossplane", "external-secrets", "external-secrets-store", "metrics-server"} {
+	for _, name := range []string{
+		"argo-workflows", "backstage", "crossplane", "external-secrets", "external-secrets-store", "metrics-server",
+	} {
 		equal(t, name, c.applicationState(t, name), "Synced Healthy")
 	}
 }
@@ -74,7 +83,8 @@ func (c *cluster) measureMemory(t *testing.T) {
 
 func (c *cluster) testRerunKeepsLogins(t *testing.T) {
 	versions := func() string {
-		return c.kubectl(t, "get", "secrets", "--all-namespaces", "-o", "custom-columns=:.metadata.name,:.metadata.resourceVersion") +
+		const columns = "custom-columns=:.metadata.name,:.metadata.resourceVersion"
+		return c.kubectl(t, "get", "secrets", "--all-namespaces", "-o", columns) +
 			c.field(t, "argocd", "configmap/argocd-cm", ".metadata.resourceVersion")
 	}
 	before := versions()
@@ -84,7 +94,8 @@ func (c *cluster) testRerunKeepsLogins(t *testing.T) {
 
 func (c *cluster) testArchitecture(t *testing.T) {
 	refused := c.try(t, c.createArgs("--set", "backstage.architectures=[s390x]")...).exits(t, 2)
-	contains(t, refused.failure(), "backstage runs only on s390x, and the container engine is on amd64", "package remove backstage", "Nothing was changed")
+	contains(t, refused.failure(), "backstage runs only on s390x, and the nodes are on amd64",
+		"package remove backstage", "Nothing was changed")
 }
 
 func (c *cluster) checkArgoCDRights(t *testing.T, argo string) {
@@ -94,11 +105,12 @@ func (c *cluster) checkArgoCDRights(t *testing.T, argo string) {
 
 	developer := c.browser(t, "developer")
 	developer.signIn(t, argo+"/auth/login")
-	contains(t, developer.send("GET", argo+"/api/v1/session/userinfo", "").ok(t), `"loggedIn":true`, `"platform:developers"`)
+	session := developer.send("GET", argo+"/api/v1/session/userinfo", "").ok(t)
+	contains(t, session, `"loggedIn":true`, `"platform:developers"`)
 	developer.send("POST", app+"/sync", "{}").ok(t)
 	eventually(t, "the developer's sync succeeds", func() bool {
-		return c.field(t, "argocd", "application/metrics-server", ".status.operationState.phase} {.status.operationState.operation.initiatedBy.username") ==
-			"Succeeded developer@idpbuilder.invalid"
+		const outcome = ".status.operationState.phase} {.status.operationState.operation.initiatedBy.username"
+		return c.field(t, "argocd", "application/metrics-server", outcome) == "Succeeded developer@idpbuilder.invalid"
 	})
 	equal(t, "the status of a change to the app", developer.send("PATCH", app, change).status, 403)
 	equal(t, "the status of its deletion", developer.send("DELETE", app, "").status, 403)
@@ -111,15 +123,17 @@ func (c *cluster) checkArgoCDRights(t *testing.T, argo string) {
 }
 
 func (c *cluster) checkWorkflows(t *testing.T, server string) {
-	const workflow = `{"workflow":{"metadata":{"generateName":"hello-"},"spec":{"entrypoint":"main","templates":[{"name":"main",
-		"outputs":{"parameters":[{"name":"sum","valueFrom":{"path":"/tmp/sum"}}]},
+	const workflow = `{"workflow":{"metadata":{"generateName":"hello-"},"spec":{"entrypoint":"main",
+		"templates":[{"name":"main","outputs":{"parameters":[{"name":"sum","valueFrom":{"path":"/tmp/sum"}}]},
 		"container":{"image":"` + busybox + `","command":["sh","-c","expr 40 + 2 >/tmp/sum"]}}]}}}`
 	api := server + "/api/v1/workflows/"
 	developer := c.browser(t, "developer")
 	equal(t, "the status with no login", developer.send("GET", api+"workflows", "").status, 401)
 	developer.signIn(t, server+"/oauth2/redirect")
-	contains(t, developer.send("GET", server+"/api/v1/userinfo", "").ok(t), `"platform:developers"`, `"serviceAccountName":"developer"`)
-	name := decode[struct{ Metadata struct{ Name string } }](t, developer.send("POST", api+"workflows", workflow).ok(t)).Metadata.Name
+	session := developer.send("GET", server+"/api/v1/userinfo", "").ok(t)
+	contains(t, session, `"platform:developers"`, `"serviceAccountName":"developer"`)
+	submitted := developer.send("POST", api+"workflows", workflow).ok(t)
+	name := decode[struct{ Metadata struct{ Name string } }](t, submitted).Metadata.Name
 	var body, phase string
 	eventually(t, "the workflow ends", func() bool {
 		body = developer.send("GET", api+"workflows/"+name, "").ok(t)
@@ -138,17 +152,23 @@ func (c *cluster) checkWorkflows(t *testing.T, server string) {
 
 func (c *cluster) checkService(t *testing.T, url func(string) string, backstage, name string) {
 	developer := c.browser(t, "developer")
-	equal(t, "the catalog's status with no login", developer.send("GET", backstage+"/api/catalog/entities", "").status, 401)
-	equal(t, "the status of the guest's sign-in", developer.send("GET", backstage+"/api/auth/guest/refresh", "").status, 404)
+	status := func(path string) int { return developer.send("GET", backstage+path, "").status }
+	equal(t, "the catalog's status with no login", status("/api/catalog/entities"), 401)
+	equal(t, "the status of the guest's sign-in", status("/api/auth/guest/refresh"), 404)
 	portal := developer.backstage(t, backstage)
 	equal(t, "the user", portal.identity, "user:default/developer")
 
 	page := url("app-"+name) + "/"
 	contains(t, portal.scaffold(t, "service", `{"name":"`+name+`"}`), page, "component:default/"+name)
-	repository := fetch(c.web(t), "GET", url("gitea")+"/api/v1/repos/platform/"+name, "", "Authorization", basic(developer.user, developer.password))
+	repository := fetch(c.web(t), "GET", url("gitea")+"/api/v1/repos/platform/"+name, "",
+		"Authorization", basic(developer.user, developer.password))
 	contains(t, repository.ok(t), `"empty":false`, `"push":true`)
-	eventually(t, "its Application is healthy", func() bool { return c.applicationState(t, "app-"+name) == "Synced Healthy" })
-	eventually(t, "its page answers", func() bool { return strings.TrimSpace(developer.send("GET", page, "").body) == "Hello from "+name })
+	eventually(t, "its Application is healthy", func() bool {
+		return c.applicationState(t, "app-"+name) == "Synced Healthy"
+	})
+	eventually(t, "its page answers", func() bool {
+		return strings.TrimSpace(developer.send("GET", page, "").body) == "Hello from "+name
+	})
 	eventually(t, "the catalog has it", func() bool { return portal.entity("component", name).status == 200 })
 	contains(t, portal.entity("component", name).body, page, "group:default/developers")
 }
@@ -177,11 +197,9 @@ func (c *cluster) testAppWithBucket(t *testing.T) {
 
 	for _, choice := range []string{"default", "localstack"} {
 		// The API server holds the Bucket, and what Crossplane composes of it, to their CRDs.
-		name, managed := "on-"+choice, "buckets.s3.aws.m.upbound.io"
+		name := "on-" + choice
 		portal.scaffold(t, "app-with-bucket", `{"name":"`+name+`","providerConfig":"`+choice+`","region":"eu-west-1"}`)
-		eventually(t, "Crossplane composes the bucket", func() bool { return c.field(t, "app-"+name, managed, ".items[*].kind") != "" })
-		equal(t, "the managed resource", c.field(t, "app-"+name, managed, `.items[0].metadata.annotations.crossplane\.io/external-name} `+
-			"{.items[0].spec.forProvider.region} {.items[0].spec.providerConfigRef.name"), name+" eu-west-1 "+choice)
+		equal(t, "the managed resource", c.composedBucket(t, "app-"+name), name+" eu-west-1 ClusterProviderConfig/"+choice)
 		equal(t, "its ProviderConfig", c.exists(t, "default", "clusterproviderconfigs.aws.m.upbound.io/"+choice), true)
 		eventually(t, "its page answers", func() bool {
 			return strings.Contains(portal.send("GET", c.url("app-"+name), "").body, "whose bucket is "+name)
@@ -189,8 +207,9 @@ func (c *cluster) testAppWithBucket(t *testing.T) {
 		// With no credentials, a real provider would hold the bucket's deletion up.
 		c.kubectl(t, "delete", "-n", "argocd", "application/app-"+name, "--wait=false")
 		eventually(t, "the app is gone", func() bool {
-			for _, bucket := range strings.Fields(c.kubectl(t, "get", "-n", "app-"+name, managed, "-o", "name")) {
-				c.onNode(t, "", "kubectl", "patch", "-n", "app-"+name, bucket, "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+			for _, bucket := range strings.Fields(c.kubectl(t, "get", "-n", "app-"+name, managedBuckets, "-o", "name")) {
+				c.onNode(t, "", "kubectl", "patch", "-n", "app-"+name, bucket,
+					"--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
 			}
 			return !c.exists(t, "argocd", "application/app-"+name)
 		})
@@ -198,20 +217,22 @@ func (c *cluster) testAppWithBucket(t *testing.T) {
 
 	c.idp(t, "package", "remove", "localstack")
 	portal.awaitProviderConfigs(t, "default")
-	refused := portal.call("POST", "scaffolder/v2/tasks",
-		`{"templateRef":"template:default/app-with-bucket","values":{"name":"late","providerConfig":"localstack","region":"eu-west-1"}}`)
+	refused := portal.startTask("app-with-bucket", `{"name":"late","providerConfig":"localstack","region":"eu-west-1"}`)
 	equal(t, "the status for a choice that is gone", refused.status, 400)
 	c.idp(t, "package", "remove", "provider-aws")
-	eventually(t, "the template is gone", func() bool { return portal.entity("template", "app-with-bucket").status == 404 })
+	eventually(t, "the template is gone", func() bool {
+		return portal.entity("template", "app-with-bucket").status == 404
+	})
 }
 
 func (c *cluster) pathURL(service string) string {
 	return strings.TrimSuffix("https://idp.test:"+c.port+"/"+service, "/")
 }
 
-// testPortalElsewhere moves the platform to another host and routing mode, and so to another CA and other OAuth clients.
+// testPortalElsewhere moves the platform to another host and routing mode, and so to another CA and other OAuth
+// clients. Its external URL says that other machines reach it, so from here on Gitea wants a login of everyone.
 func (c *cluster) testPortalElsewhere(t *testing.T) {
-	done := c.try(t, c.createArgs("--host", "idp.test", "--use-path-routing")...).ok(t)
+	done := c.try(t, c.createArgs("--host", "idp.test", "--use-path-routing", "--external-url", c.pathURL(""))...).ok(t)
 	contains(t, done.stdout, c.pathURL("")+"\n", c.pathURL("argo-workflows"))
 	c.checkArgoCDRights(t, c.pathURL("argocd"))
 	c.checkWorkflows(t, c.pathURL("argo-workflows"))
@@ -221,7 +242,8 @@ func (c *cluster) testPortalElsewhere(t *testing.T) {
 // giteaStatus returns the status with which Gitea's API answers its administrator.
 func (c *cluster) giteaStatus(t *testing.T, path string) int {
 	t.Helper()
-	return fetch(c.web(t), "GET", c.pathURL("gitea")+"/api/v1/"+path, "", "Authorization", "token "+c.secret(t, "gitea").Token).status
+	token := "token " + c.secret(t, "gitea").Token
+	return fetch(c.web(t), "GET", c.pathURL("gitea")+"/api/v1/"+path, "", "Authorization", token).status
 }
 
 func (c *cluster) testWithoutSSO(t *testing.T) {
@@ -238,7 +260,8 @@ func (c *cluster) testWithoutSSO(t *testing.T) {
 	guest.entity("component", "moved").ok(t) // the catalog outlives the pod
 
 	token := c.kubectl(t, "create", "token", "-n", "argo", "developer")
-	guest.send("GET", c.pathURL("argo-workflows")+"/api/v1/workflows/workflows", "", "Authorization", "Bearer "+token).ok(t)
+	workflows := c.pathURL("argo-workflows") + "/api/v1/workflows/workflows"
+	guest.send("GET", workflows, "", "Authorization", "Bearer "+token).ok(t)
 }
 
 func (c *cluster) testWithoutBackstage(t *testing.T) {

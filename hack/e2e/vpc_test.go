@@ -34,6 +34,7 @@ func TestAWSSharedVPC(t *testing.T) {
 	})
 	t.Run("Accounts", func(t *testing.T) { c.testZoneIsTheNetworkAccounts(t, zone) })
 	t.Run("Ingress", func(t *testing.T) { c.testIngressRecords(t, zone) })
+	t.Run("TakenHosts", func(t *testing.T) { c.testTakenHosts(t, zone) })
 	t.Run("Pods", c.testSharedVPCPods)
 	t.Run("RealAWSResources", c.testNetworkForRealAWS)
 	t.Run("FixedValues", c.testNetworkValuesAreFixed)
@@ -73,11 +74,12 @@ func (c *cluster) createSharedVPC(t *testing.T) {
 		case <-ended:
 			t.Fatalf("create ended with %v before there was a network:\n%s", err, &log)
 		case <-time.After(time.Second):
-			waiting = c.onNode(t, "", "kubectl", "get", "-n", "argocd", "application/aws-shared-vpc-network", "-o", "jsonpath={.status.health.status}").stdout
+			waiting = c.onNode(t, "", "kubectl", "get", "-n", "argocd", "application/aws-shared-vpc-network",
+				"-o", "jsonpath={.status.health.status}").stdout
 		}
 	}
 	equal(t, "ExternalDNS exists before its zone", c.exists(t, vpcPackage, "deployment/external-dns"), false)
-	c.actAsProvider(t, vpcPackage, 6, c.makeInEmulator)
+	c.actAsProvider(t, vpcPackage, networkKinds, 6, c.makeInEmulator)
 	if <-ended; err != nil {
 		t.Fatalf("create: %v\n%s", err, &log)
 	}
@@ -94,7 +96,8 @@ func (c *cluster) records(t *testing.T, zone string) string {
 }
 
 func (c *cluster) testZoneIsTheNetworkAccounts(t *testing.T, zone string) {
-	const look = "aws sts get-caller-identity --query Account --output text; aws route53 list-hosted-zones --query 'HostedZones[].Id' --output text\n"
+	const look = "aws sts get-caller-identity --query Account --output text\n" +
+		"aws route53 list-hosted-zones --query 'HostedZones[].Id' --output text\n"
 	own := c.aws(t, workloadAccount, look+"! aws route53 get-hosted-zone --id "+zone).ok(t)
 	equal(t, "the workload account and its zones", strings.TrimSpace(own.stdout), "000000000000")
 	contains(t, own.stderr, "NoSuchHostedZone")
@@ -114,19 +117,22 @@ func (c *cluster) testZoneIsTheNetworkAccounts(t *testing.T, zone string) {
 
 func (c *cluster) addRecord(t *testing.T, zone, name, kind, value string) {
 	t.Helper()
-	c.aws(t, networkAccount, fmt.Sprintf(`aws route53 change-resource-record-sets --hosted-zone-id %s --change-batch '{"Changes": [{"Action": "UPSERT",
-  "ResourceRecordSet": {"Name": "%s.%s", "Type": %q, "TTL": 60, "ResourceRecords": [{"Value": %q}]}}]}'`, zone, name, vpcDomain, kind, value)).ok(t)
+	record := fmt.Sprintf(`{"Name": "%s.%s", "Type": %q, "TTL": 60, "ResourceRecords": [{"Value": %q}]}`,
+		name, vpcDomain, kind, value)
+	c.aws(t, networkAccount, "aws route53 change-resource-record-sets --hosted-zone-id "+zone+
+		` --change-batch '{"Changes": [{"Action": "UPSERT", "ResourceRecordSet": `+record+`}]}'`).ok(t)
 }
 
 // applyShop makes the Ingress and the Service default/shop.
 func (c *cluster) applyShop(t *testing.T, hosts ...string) {
 	t.Helper()
+	const path = "{path: /shop, pathType: Prefix, backend: {service: {name: shop, port: {number: 80}}}}"
 	rules := ""
 	for _, host := range hosts {
-		rules += fmt.Sprintf("{host: %q, http: {paths: [{path: /shop, pathType: Prefix, backend: {service: {name: shop, port: {number: 80}}}}]}},", host)
+		rules += fmt.Sprintf("{host: %q, http: {paths: [%s]}},", host, path)
 	}
-	c.apply(t, service("shop", "{port: 80}")+"---\n{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: shop}, "+
-		"spec: {ingressClassName: nginx, rules: ["+rules+"]}}")
+	c.apply(t, service("shop", "{port: 80}")+"---\n{apiVersion: networking.k8s.io/v1, kind: Ingress, "+
+		"metadata: {name: shop}, spec: {ingressClassName: nginx, rules: ["+rules+"]}}")
 }
 
 func (c *cluster) testIngressRecords(t *testing.T, zone string) {
@@ -136,13 +142,15 @@ func (c *cluster) testIngressRecords(t *testing.T, zone string) {
 	before := c.records(t, zone)
 
 	// The apex is the only host under path routing. The last two are taken, and the one before them is in no zone.
-	c.applyShop(t, "shop."+vpcDomain, vpcDomain, "*.wild."+vpcDomain, "shop.example", "manual."+vpcDomain, "theirs."+vpcDomain)
+	c.applyShop(t, "shop."+vpcDomain, vpcDomain, "*.wild."+vpcDomain, "shop.example",
+		"manual."+vpcDomain, "theirs."+vpcDomain)
 	var during string
 	eventually(t, "the Ingress has a record", func() bool {
 		during = "\n" + c.records(t, zone)
 		return strings.Contains(during, "\nshop."+vpcDomain+". A 127.0.0.1")
 	})
-	contains(t, during, "\n"+vpcDomain+". A 127.0.0.1", "\n*.wild."+vpcDomain+". A 127.0.0.1", "\n_owner-a."+vpcDomain+". TXT")
+	contains(t, during, "\n"+vpcDomain+". A 127.0.0.1", "\n*.wild."+vpcDomain+". A 127.0.0.1",
+		"\n_owner-a."+vpcDomain+". TXT")
 	contains(t, during, strings.Split(before, "\n")...)
 	equal(t, "a host outside the zone is in it", strings.Contains(during, "shop.example"), false)
 
@@ -151,13 +159,36 @@ func (c *cluster) testIngressRecords(t *testing.T, zone string) {
 	equal(t, "the zone", c.records(t, zone), before)
 }
 
+// testTakenHosts uses hosts whose records are another cluster's, or were made by hand.
+func (c *cluster) testTakenHosts(t *testing.T, zone string) {
+	// The first has the very address that ours would have, so there is nothing that ExternalDNS would change.
+	c.addRecord(t, zone, "twin", "A", "127.0.0.1")
+	c.addRecord(t, zone, "_owner-a.twin", "TXT", `"heritage=external-dns,external-dns/owner=another-cluster"`)
+	c.addRecord(t, zone, "alias", "CNAME", "elsewhere.example")
+	c.applyShop(t, "twin."+vpcDomain, "alias."+vpcDomain, "free."+vpcDomain)
+	awaitState := func(want string) {
+		eventually(t, "the package is "+want, func() bool { return c.applicationState(t, "aws-shared-vpc-dns") == want })
+	}
+	awaitState("Synced Progressing")
+
+	failure := c.try(t, c.createArgs("--timeout", "45s")...).exits(t, 1).failure()
+	t.Log(failure)
+	contains(t, failure, "another owner holds", "twin."+vpcDomain+" (owner another-cluster)", "alias."+vpcDomain)
+	equal(t, "a host that is ours is named", strings.Contains(failure, "free."), false)
+	contains(t, c.records(t, zone), "free."+vpcDomain+". A 127.0.0.1")
+
+	c.kubectl(t, "delete", "-n", "default", "ingress/shop", "service/shop")
+	awaitState("Synced Healthy")
+}
+
 // testSharedVPCPods offers each pod to the package's namespace, which admits only restricted ones.
 func (c *cluster) testSharedVPCPods(t *testing.T) {
 	admit := func(spec string) result {
 		return c.onNode(t, `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "copy"}, "spec": `+spec+"}",
 			"kubectl", "create", "-n", vpcPackage, "--dry-run=server", "-f", "-")
 	}
-	contains(t, admit(`{"containers": [{"name": "plain", "image": "`+busybox+`"}]}`).exits(t, 1).stderr, `violates PodSecurity "restricted`)
+	plain := admit(`{"containers": [{"name": "plain", "image": "` + busybox + `"}]}`)
+	contains(t, plain.exits(t, 1).stderr, `violates PodSecurity "restricted`)
 
 	type container struct {
 		Name      string
@@ -168,7 +199,7 @@ func (c *cluster) testSharedVPCPods(t *testing.T) {
 		Items []struct{ Spec map[string]any }
 	}](t,
 		c.kubectl(t, "get", "pods", "-A", "-l", "app.kubernetes.io/part-of="+vpcPackage, "-o", "json")).Items
-	equal(t, "the number of pods, of four providers and ExternalDNS", len(pods), 5)
+	equal(t, "the number of pods, of three providers and ExternalDNS", len(pods), 4)
 	for _, pod := range pods {
 		pod.Spec["serviceAccountName"], pod.Spec["serviceAccount"] = "default", "default"
 		spec, err := json.Marshal(pod.Spec)
@@ -178,7 +209,8 @@ func (c *cluster) testSharedVPCPods(t *testing.T) {
 		admit(string(spec)).ok(t)
 		all := decode[struct{ InitContainers, Containers []container }](t, string(spec))
 		for _, one := range append(all.InitContainers, all.Containers...) {
-			equal(t, "the number of requests and limits of "+one.Name, len(one.Resources.Requests)+len(one.Resources.Limits), 4)
+			bounds := len(one.Resources.Requests) + len(one.Resources.Limits)
+			equal(t, "the number of requests and limits of "+one.Name, bounds, 4)
 			if one.Name == "package-runtime" {
 				contains(t, fmt.Sprint(one.Env), "{AWS_ENDPOINT_URL_STS}", "{AWS_EC2_METADATA_DISABLED}")
 			}
@@ -190,8 +222,11 @@ func (c *cluster) testSharedVPCPods(t *testing.T) {
 // It names a provider config that does not exist, so no provider calls anything.
 func (c *cluster) testNetworkForRealAWS(t *testing.T) {
 	dir := t.TempDir()
-	c.try(t, append([]string{"render", "--core-only", "--manifests", "--output-dir", dir, "-p", "custom-packages/" + vpcPackage},
-		vpcValues("localstack=false", "target=10.1.2.3", "networkAccount=011111111111", "workloadAccount=022222222222")...)...).ok(t)
+	render := []string{"render", "--core-only", "--manifests", "--output-dir", dir, "-p", "builtin:" + vpcPackage}
+	values := vpcValues("localstack=false", "target=10.1.2.3",
+		"networkAccount=011111111111", "workloadAccount=022222222222")
+	c.try(t, append(render, values...)...).ok(t)
+	c.installRAMProvider(t, filepath.Join(dir, "aws-shared-vpc-providers.yaml"))
 	rendered, err := os.ReadFile(filepath.Join(dir, "aws-shared-vpc-network.yaml"))
 	if err != nil {
 		t.Fatal(err)
@@ -200,17 +235,39 @@ func (c *cluster) testNetworkForRealAWS(t *testing.T) {
 	manifests := strings.NewReplacer("shared-network", "real-network", "aws-network", "absent").Replace(string(rendered))
 	c.apply(t, manifests)
 	t.Cleanup(func() {
-		c.kubectl(t, "delete", "-n", "default", "sharednetwork/shared", "composition/real-network", "--cascade=foreground", "--timeout=2m")
+		c.kubectl(t, "delete", "-n", "default", "sharednetwork/shared", "composition/real-network",
+			"--cascade=foreground", "--timeout=2m")
 	})
 
-	c.actAsProvider(t, "default", 10, func(_ *testing.T, resource managedResource) (id, arn string) {
+	describe := func(_ *testing.T, resource managedResource) (id, arn string) {
 		return resource.Kind, "arn:" + resource.Kind + ":" + resource.Spec.ForProvider.CidrBlock
-	})
-	shared := strings.Fields(c.field(t, "default", "principalassociations.ram.aws.m.upbound.io,resourceassociations.ram.aws.m.upbound.io",
-		"range .items[*]}{.spec.forProvider.resourceShareArn}={.spec.forProvider.principal}{.spec.forProvider.resourceArn} {end"))
+	}
+	c.actAsProvider(t, "default", networkKinds+","+shareKinds, 10, describe)
+	const members = "range .items[*]}{.spec.forProvider.resourceShareArn}=" +
+		"{.spec.forProvider.principal}{.spec.forProvider.resourceArn} {end"
+	shared := strings.Fields(c.field(t, "default", associationKinds, members))
 	slices.Sort(shared)
-	equal(t, "what the share holds", strings.Join(shared, " "),
-		"arn:ResourceShare:=022222222222 arn:ResourceShare:=arn:Subnet:10.0.0.0/20 arn:ResourceShare:=arn:Subnet:10.0.16.0/20")
+	equal(t, "what the share holds", strings.Join(shared, " "), "arn:ResourceShare:=022222222222 "+
+		"arn:ResourceShare:=arn:Subnet:10.0.0.0/20 arn:ResourceShare:=arn:Subnet:10.0.16.0/20")
+}
+
+// installRAMProvider takes from a rendered file the provider that only a network on real AWS needs.
+func (c *cluster) installRAMProvider(t *testing.T, file string) {
+	t.Helper()
+	const provider = "providers.pkg.crossplane.io/provider-aws-ram"
+	equal(t, "the provider for RAM exists on LocalStack", c.exists(t, "default", provider), false)
+	rendered, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for document := range strings.SplitSeq(string(rendered), "\n---\n") {
+		if strings.Contains(document, "name: provider-aws-ram") {
+			c.apply(t, document)
+		}
+	}
+	t.Cleanup(func() { c.kubectl(t, "delete", provider) })
+	c.kubectl(t, "wait", "--for=condition=Healthy", "--timeout=4m", provider)
+	eventually(t, "its kinds are served", func() bool { return c.onNode(t, "", "kubectl", "get", shareKinds).code == 0 })
 }
 
 func (c *cluster) testNetworkValuesAreFixed(t *testing.T) {
@@ -232,36 +289,45 @@ func (c *cluster) testOwnZoneIsKept(t *testing.T, zone string) {
 }
 
 func (c *cluster) testBroughtZone(t *testing.T) {
-	made := strings.Fields(c.aws(t, networkAccount, `vpc=$(aws ec2 create-vpc --cidr-block 10.9.0.0/16 --query Vpc.VpcId --output text)
+	made := strings.Fields(c.aws(t, networkAccount, `
+vpc=$(aws ec2 create-vpc --cidr-block 10.9.0.0/16 --query Vpc.VpcId --output text)
 aws route53 create-hosted-zone --name localtest.me --caller-reference "$vpc" --vpc "VPCRegion=us-east-1,VPCId=$vpc" \
   --hosted-zone-config PrivateZone=true,Comment=test --query HostedZone.Id --output text
 aws iam create-role --role-name "$vpc" --query Role.Arn --output text --assume-role-policy-document \
-  '{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": "arn:aws:iam::000000000000:root"}}]}'`).ok(t).stdout)
+  '{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole",
+    "Principal": {"AWS": "arn:aws:iam::000000000000:root"}}]}'`).ok(t).stdout)
 	zone, role := filepath.Base(made[0]), made[1]
 	c.addRecord(t, zone, "manual", "A", "10.0.0.8")
 
 	// This host is in the zone, but is not the platform's.
 	c.applyShop(t, "other.localtest.me")
 	t.Cleanup(func() { c.kubectl(t, "delete", "-n", "default", "ingress/shop", "service/shop") })
-	c.kubectl(t, "wait", "-n", "default", "--for=jsonpath={.status.loadBalancer.ingress[0].hostname}", "--timeout=1m", "ingress/shop")
+	c.kubectl(t, "wait", "-n", "default", "--for=jsonpath={.status.loadBalancer.ingress[0].hostname}",
+		"--timeout=1m", "ingress/shop")
 
 	const balancer = "idp-1234567890.us-east-1.elb.amazonaws.com"
 	c.create(t, vpcValues("hostedZone="+zone, "hostedZoneRole="+role, "target="+balancer)...)
 	records := c.records(t, zone)
 	contains(t, records, "argocd."+vpcDomain+". CNAME "+balancer, "manual."+vpcDomain+". A 10.0.0.8")
 	equal(t, "a host outside the platform's has a record", strings.Contains(records, "other."), false)
-	equal(t, "what Crossplane manages", c.kubectl(t, "get", "-n", vpcPackage, "-o", "name", "sharednetworks,"+networkKinds), "")
+	inPackage := func(t *testing.T, kinds string) string {
+		return c.kubectl(t, "get", "-n", vpcPackage, "-o", "name", kinds)
+	}
+	equal(t, "what Crossplane manages", inPackage(t, "sharednetworks,"+networkKinds), "")
 
 	t.Run("WithoutTheRole", func(t *testing.T) {
-		failure := c.try(t, c.createArgs(append(vpcValues("hostedZoneRole="), "--timeout", "90s")...)...).exits(t, 1).failure()
+		args := append(vpcValues("hostedZoneRole="), "--timeout", "90s")
+		failure := c.try(t, c.createArgs(args...)...).exits(t, 1).failure()
 		t.Log(failure)
 		contains(t, failure, "ExternalDNS finds no such private zone")
 	})
 	t.Run("Removal", func(t *testing.T) {
 		c.idp(t, "package", "remove", vpcPackage)
-		equal(t, "what is left of the package", c.kubectl(t, "get", "-n", vpcPackage, "-o", "name", "deployments,secrets"), "")
+		equal(t, "what is left of the package", inPackage(t, "deployments,secrets"), "")
 		equal(t, "its provider config exists", c.exists(t, "default", networkAccount), false)
-		listed := c.aws(t, currentConfig, "AWS_ACCESS_KEY_ID=111111111111 AWS_SECRET_ACCESS_KEY=test aws route53 list-resource-record-sets --hosted-zone-id "+zone).ok(t)
+		equal(t, "its provider exists", c.exists(t, "default", "providers.pkg.crossplane.io/provider-aws-ec2"), false)
+		listed := c.aws(t, currentConfig, "AWS_ACCESS_KEY_ID=111111111111 AWS_SECRET_ACCESS_KEY=test "+
+			"aws route53 list-resource-record-sets --hosted-zone-id "+zone).ok(t)
 		contains(t, listed.stdout, "manual."+vpcDomain)
 	})
 }

@@ -4,11 +4,13 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/idpbuilder/idpbuilder/hack/pins"
 )
 
 // standIn is a line of `testbed images`.
@@ -65,34 +67,29 @@ func eachFile(t *testing.T, root string, visit func(name string, content []byte)
 }
 
 func TestEverythingShippedHasAStandIn(t *testing.T) {
-	have := map[string]bool{}
+	have := map[pins.Pin]bool{}
 	for _, s := range standIns(t) {
-		have[s.kind+" "+s.ref] = true
+		have[pins.Pin{Kind: pins.Kind(s.kind), Ref: s.ref}] = true
 	}
-	unused := map[string]bool{}
+	unused := map[pins.Pin]bool{}
 	for _, program := range []Program{Flagd(), Metacontroller()} {
-		have["image "+program.Image], unused["image "+program.Image] = true, true
+		pin := pins.Pin{Kind: pins.Image, Ref: program.Image}
+		have[pin], unused[pin] = true, true
 	}
-	for _, root := range []string{"pkg/internal/plan/core/manifests", "ref-implementation", "custom-packages", "examples"} {
-		count := 0
-		eachFile(t, root, func(name string, content []byte) {
-			if !slices.Contains([]string{".yaml", ".yml", ".json", ".tmpl"}, strings.ToLower(path.Ext(name))) {
-				return
+	for _, dir := range []string{pins.CoreDir, "ref-implementation", "custom-packages", "examples"} {
+		found, err := pins.InDir(filepath.Join("../..", dir))
+		if err != nil || len(found) == 0 {
+			t.Errorf("found no image or chart under %s: has its format changed? %v", dir, err)
+		}
+		for _, pin := range found {
+			delete(unused, pin)
+			if !have[pin] {
+				t.Errorf("%s names the %s, which has no stand-in: add one in hack/testbed/recipes", dir, pin)
 			}
-			for _, ref := range references(content) {
-				count++
-				delete(unused, ref)
-				if !have[ref] {
-					t.Errorf("%s names the %s, which has no stand-in: add one in hack/testbed/recipes", name, ref)
-				}
-			}
-		})
-		if count == 0 {
-			t.Errorf("found no image or chart under %s: has its format changed?", root)
 		}
 	}
-	for ref := range unused {
-		t.Errorf("programs.go wraps a program as the %s, which nothing ships", ref)
+	for pin := range unused {
+		t.Errorf("programs.go wraps a program as the %s, which nothing ships", pin)
 	}
 }
 
