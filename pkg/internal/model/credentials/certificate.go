@@ -43,13 +43,14 @@ func Hosts(p settings.Platform) []string {
 // ensureCertificate keeps the CA for as long as it can, since users add it to their trust stores.
 func (c *Credentials) ensureCertificate(hosts []string, now time.Time) error {
 	leaf := leafTemplate(hosts, now)
-	if current, err := tls.X509KeyPair(c.Cert, c.Key); err == nil && sameNames(current.Leaf, leaf) && c.verifies(now) && c.verifies(now.Add(renewBefore)) {
+	current, err := tls.X509KeyPair(c.Cert, c.Key)
+	if err == nil && sameNames(current.Leaf, leaf) && c.verifies(now) && c.verifies(now.Add(renewBefore)) {
 		return nil
 	}
+	// The old CA may expire before a new certificate does, or its constraints may leave out a new host.
 	if err := c.issue(leaf); err == nil && c.verifies(now) && c.verifies(leaf.NotAfter) {
 		return nil
 	}
-	var err error
 	if c.CACert, c.CAKey, err = sign(caTemplate(leaf, now), nil); err != nil {
 		return err
 	}
@@ -107,8 +108,10 @@ func leafTemplate(hosts []string, now time.Time) *x509.Certificate {
 
 // caTemplate returns a CA that can vouch for the leaf's hosts, their subdomains and nothing else.
 func caTemplate(leaf *x509.Certificate, now time.Time) *x509.Certificate {
+	// Several clusters' CAs may be in one trust store, which tells them apart by name.
+	subject := pkix.Name{Organization: []string{"idpbuilder"}, CommonName: "idpbuilder CA " + rand.Text()[:8]}
 	ca := &x509.Certificate{
-		Subject:                     pkix.Name{Organization: []string{"idpbuilder"}, CommonName: "idpbuilder CA " + rand.Text()[:8]},
+		Subject:                     subject,
 		NotBefore:                   leaf.NotBefore,
 		NotAfter:                    now.Add(caLifetime),
 		KeyUsage:                    x509.KeyUsageCertSign,

@@ -62,6 +62,7 @@ func Ensure(old Credentials, p settings.Platform, now time.Time) (Credentials, e
 			*secret = randomKey()
 		}
 	}
+	// bcrypt's salt is random, so hashing again would change Argo CD's Secret on every run.
 	if c.ArgoCDPassword != old.ArgoCDPassword || c.ArgoCDPasswordHash == "" || c.ArgoCDPasswordTime == "" {
 		hash, err := bcrypt.GenerateFromPassword([]byte(c.ArgoCDPassword), bcrypt.DefaultCost)
 		if err != nil {
@@ -89,7 +90,10 @@ func Ensure(old Credentials, p settings.Platform, now time.Time) (Credentials, e
 
 // secrets returns the fields that only programs read.
 func (c *Credentials) secrets() []*string {
-	return []*string{&c.ArgoCDServerKey, &c.RedisPassword, &c.GiteaSecretKey, &c.GiteaInternalToken, &c.GiteaOAuthSecret, &c.GiteaLFSSecret}
+	return []*string{
+		&c.ArgoCDServerKey, &c.RedisPassword,
+		&c.GiteaSecretKey, &c.GiteaInternalToken, &c.GiteaOAuthSecret, &c.GiteaLFSSecret,
+	}
 }
 
 // Password returns a random password of letters and digits.

@@ -57,8 +57,8 @@ func TestStoredCredentialsAreKept(t *testing.T) {
 	if diff := cmp.Diff(first, ensure(t, read, settings.Default(), start().Add(300*day))); diff != "" {
 		t.Error(diff)
 	}
-	want := strings.Fields(`argocdPassword argocdPasswordHash argocdPasswordTime argocdServerKey caCert caKey cert giteaInternalToken
-		giteaLFSSecret giteaOAuthSecret giteaPassword giteaSSHHostKey giteaSecretKey key redisPassword`)
+	want := strings.Fields(`argocdPassword argocdPasswordHash argocdPasswordTime argocdServerKey caCert caKey cert
+		giteaInternalToken giteaLFSSecret giteaOAuthSecret giteaPassword giteaSSHHostKey giteaSecretKey key redisPassword`)
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(keys))); diff != "" {
 		t.Errorf("the stored format changed: %s", diff)
 	}
@@ -103,7 +103,8 @@ func TestRenewal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			now := start().Add(test.after)
 			c := ensure(t, first, test.p, now)
-			if bytes.Equal(c.Cert, first.Cert) || bytes.Equal(c.CACert, first.CACert) == test.newCA || c.GiteaPassword != first.GiteaPassword {
+			newCA := !bytes.Equal(c.CACert, first.CACert)
+			if bytes.Equal(c.Cert, first.Cert) || newCA != test.newCA || c.GiteaPassword != first.GiteaPassword {
 				t.Errorf("want a new certificate, the same passwords, and a new CA: %v", test.newCA)
 			}
 			if err := verify(c, "gitea."+test.p.Host, now.Add(300*day)); err != nil {
@@ -118,7 +119,10 @@ func TestTheCAVouchesOnlyForThePlatform(t *testing.T) {
 		p     settings.Platform
 		hosts []string
 	}{
-		{settings.Platform{Host: "a.test", IngressHost: "localhost", ExternalURL: "https://c.test:1"}, []string{"a.test", "x.a.test", "localhost", "gitea.localhost", "x.c.test"}},
+		{
+			settings.Platform{Host: "a.test", IngressHost: "localhost", ExternalURL: "https://c.test:1"},
+			[]string{"a.test", "x.a.test", "localhost", "gitea.localhost", "x.c.test"},
+		},
 		{settings.Platform{Host: "192.0.2.1"}, []string{"192.0.2.1"}},
 	} {
 		c := ensure(t, Credentials{}, test.p, start())

@@ -43,7 +43,8 @@ func (c *Credentials) UseCertificate(pair KeyPair, now time.Time) error {
 	}
 	verified, err := chain[0].Verify(options)
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
-		return fmt.Errorf("its chain, which ends at the issuer %q, leads to no known root: add the missing certificates to the file, or give them with --extra-ca", chain[len(chain)-1].Issuer)
+		return fmt.Errorf("its chain, which ends at the issuer %q, leads to no known root: "+
+			"add the missing certificates to the file, or give them with --extra-ca", chain[len(chain)-1].Issuer)
 	} else if err != nil {
 		return fmt.Errorf("a client would refuse it: %w", err)
 	}
@@ -52,6 +53,7 @@ func (c *Credentials) UseCertificate(pair KeyPair, now time.Time) error {
 		c.OwnCertificate, c.SpareCACert = true, c.CACert
 	}
 	c.Key = pair.Key
+	// The ingress serves the chain without its root, unless that is all there is.
 	if c.Cert, err = Bundle(path[:max(1, len(path)-1)]...); err == nil {
 		c.CACert, err = Bundle(path[len(path)-1])
 	}

@@ -24,8 +24,14 @@ func made(t *testing.T, name string, issuer *KeyPair, hosts ...string) KeyPair {
 			t.Fatal(err)
 		}
 	}
-	cert, key, err := sign(&x509.Certificate{Subject: pkix.Name{CommonName: name}, DNSNames: hosts, IsCA: hosts == nil, BasicConstraintsValid: true,
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}, signer)
+	cert, key, err := sign(&x509.Certificate{
+		Subject:               pkix.Name{CommonName: name},
+		DNSNames:              hosts,
+		IsCA:                  hosts == nil,
+		BasicConstraintsValid: true,
+		NotBefore:             time.Now().Add(-time.Hour),
+		NotAfter:              time.Now().Add(time.Hour),
+	}, signer)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +42,8 @@ func TestOwnCertificate(t *testing.T) {
 	p, wildcard := settings.Default(), "*."+settings.Default().Host
 	root := made(t, "root", nil)
 	middle := made(t, "middle", &root)
-	leaf, alone, narrow := made(t, "leaf", &middle, wildcard), made(t, "alone", nil, wildcard), made(t, "narrow", nil, "argocd."+p.Host)
+	leaf := made(t, "leaf", &middle, wildcard)
+	alone, narrow := made(t, "alone", nil, wildcard), made(t, "narrow", nil, "argocd."+p.Host)
 	chain, _ := ParseCertificates(leaf.Cert)
 	windows := func(text []byte) []byte {
 		return append([]byte("\ufeff"), bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))...)
@@ -47,18 +54,27 @@ func TestOwnCertificate(t *testing.T) {
 		later                              time.Duration
 		fault                              string
 	}{
-		"whole chain":  {cert: slices.Concat(leaf.Cert, root.Cert, middle.Cert), key: leaf.Key, wantCert: served, wantCA: root.Cert},
-		"from Windows": {cert: windows(slices.Concat(served, leaf.Key)), key: windows(slices.Concat(served, leaf.Key)), extra: root.Cert, wantCert: served, wantCA: root.Cert},
-		"DER":          {cert: chain[0].Raw, key: leaf.Key, extra: slices.Concat(root.Cert, middle.Cert), wantCert: served, wantCA: root.Cert},
-		"self-signed":  {cert: alone.Cert, key: alone.Key, wantCert: alone.Cert, wantCA: alone.Cert},
-		"no root":      {cert: served, key: leaf.Key, fault: `issuer "CN=root", leads to no known root`},
-		"other key":    {cert: alone.Cert, key: leaf.Key, fault: "is not the PEM key"},
-		"encrypted":    {cert: alone.Cert, key: []byte("-----BEGIN ENCRYPTED PRIVATE KEY-----"), fault: "is encrypted"},
-		"cut short":    {cert: served[:len(served)-40], key: leaf.Key, fault: "cut short"},
-		"swapped":      {cert: leaf.Key, key: leaf.Cert, fault: "holds no certificate"},
-		"expired":      {cert: alone.Cert, key: alone.Key, later: 2 * time.Hour, fault: "expired on"},
-		"early":        {cert: alone.Cert, key: alone.Key, later: -2 * time.Hour, fault: "not valid until"},
-		"too narrow":   {cert: narrow.Cert, key: narrow.Key, fault: "does not cover gitea." + p.Host + " ("},
+		"whole chain": {
+			cert: slices.Concat(leaf.Cert, root.Cert, middle.Cert), key: leaf.Key,
+			wantCert: served, wantCA: root.Cert,
+		},
+		"from Windows": {
+			cert: windows(slices.Concat(served, leaf.Key)), key: windows(slices.Concat(served, leaf.Key)),
+			extra: root.Cert, wantCert: served, wantCA: root.Cert,
+		},
+		"DER": {
+			cert: chain[0].Raw, key: leaf.Key,
+			extra: slices.Concat(root.Cert, middle.Cert), wantCert: served, wantCA: root.Cert,
+		},
+		"self-signed": {cert: alone.Cert, key: alone.Key, wantCert: alone.Cert, wantCA: alone.Cert},
+		"no root":     {cert: served, key: leaf.Key, fault: `issuer "CN=root", leads to no known root`},
+		"other key":   {cert: alone.Cert, key: leaf.Key, fault: "is not the PEM key"},
+		"encrypted":   {cert: alone.Cert, key: []byte("-----BEGIN ENCRYPTED PRIVATE KEY-----"), fault: "is encrypted"},
+		"cut short":   {cert: served[:len(served)-40], key: leaf.Key, fault: "cut short"},
+		"swapped":     {cert: leaf.Key, key: leaf.Cert, fault: "holds no certificate"},
+		"expired":     {cert: alone.Cert, key: alone.Key, later: 2 * time.Hour, fault: "expired on"},
+		"early":       {cert: alone.Cert, key: alone.Key, later: -2 * time.Hour, fault: "not valid until"},
+		"too narrow":  {cert: narrow.Cert, key: narrow.Key, fault: "does not cover gitea." + p.Host + " ("},
 	} {
 		t.Run(name, func(t *testing.T) {
 			now := time.Now().Add(test.later)

@@ -22,7 +22,8 @@ func flag(name string) problem.Place { return problem.Place{File: "--" + name} }
 // CheckName checks a cluster's name.
 func CheckName(name string) (problems problem.List) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 || len(name) > maxNameLength {
-		problems.Errorf(flag("name"), "%q is not a cluster name: use up to %d lower-case letters, digits, dots and dashes", name, maxNameLength)
+		problems.Errorf(flag("name"),
+			"%q is not a cluster name: use up to %d lower-case letters, digits, dots and dashes", name, maxNameLength)
 	}
 	return problems
 }
@@ -35,9 +36,11 @@ func (p Platform) Check() problem.List {
 	}
 	host := func(name, value string) {
 		if net.ParseIP(value) != nil && !p.PathRouting {
-			problems.Errorf(flag(name), "%s is an address, which has no subdomains: give a name, or add --use-path-routing", value)
+			problems.Errorf(flag(name),
+				"%s is an address, which has no subdomains: give a name, or add --use-path-routing", value)
 		} else if len(validation.IsDNS1123Subdomain(value)) > 0 {
-			problems.Errorf(flag(name), "%q is not a host name: write one such as idp.example.com, with no scheme or port", value)
+			problems.Errorf(flag(name),
+				"%q is not a host name: write one such as idp.example.com, with no scheme or port", value)
 		}
 	}
 	if host("host", p.Host); p.IngressHost != "" {
@@ -45,7 +48,8 @@ func (p Platform) Check() problem.List {
 	}
 	if p.ExternalURL != "" {
 		u, err := url.Parse(p.ExternalURL)
-		if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Scheme+"://"+u.Host != strings.TrimSuffix(p.ExternalURL, "/") {
+		bare := err == nil && u.Scheme+"://"+u.Host == strings.TrimSuffix(p.ExternalURL, "/")
+		if !bare || u.Scheme != "https" && u.Scheme != "http" {
 			problems.Errorf(flag("external-url"), "write a URL with no user or path, such as https://idp.example.com")
 		} else if host("external-url", u.Hostname()); u.Port() != "" {
 			if _, err := ParsePort(u.Port()); err != nil {
@@ -59,7 +63,8 @@ func (p Platform) Check() problem.List {
 // Check returns what is wrong with the settings, by the flags that give them.
 func (n Node) Check() (problems problem.List) {
 	if !regexp.MustCompile(`^v\d+\.\d+\.\d+(@sha256:[0-9a-f]{64})?$`).MatchString(n.KubeVersion) {
-		problems.Errorf(flag("kube-version"), "%q is not a Kubernetes version such as %s", n.KubeVersion, DefaultNode().KubeVersion)
+		problems.Errorf(flag("kube-version"),
+			"%q is not a Kubernetes version such as %s", n.KubeVersion, DefaultNode().KubeVersion)
 	}
 	if n.Workers < 0 || n.Workers > maxWorkers {
 		problems.Errorf(flag("workers"), "%d is not a number from 0 to %d", n.Workers, maxWorkers)

@@ -52,13 +52,15 @@ func (p *Proxy) On() bool { return p != nil && p.HTTP+p.HTTPS != "" }
 // Each name comes in both cases, since programs differ in which they read.
 func (p *Proxy) Variables(more ...string) map[string]string {
 	variables := map[string]string{}
-	for name, value := range map[string]string{"HTTP_PROXY": p.HTTP, "HTTPS_PROXY": p.HTTPS, "NO_PROXY": strings.Join(slices.Concat(p.Direct, p.Cluster, more), ",")} {
+	direct := strings.Join(slices.Concat(p.Direct, p.Cluster, more), ",")
+	for name, value := range map[string]string{"HTTP_PROXY": p.HTTP, "HTTPS_PROXY": p.HTTPS, "NO_PROXY": direct} {
 		variables[name], variables[strings.ToLower(name)] = value, value
 	}
 	return variables
 }
 
-// ReadProxy returns old, changed by those of the proxy's variables that are set, even to nothing. No warning quotes a value.
+// ReadProxy returns old, changed by those of the proxy's variables that are set, even to nothing.
+// No warning quotes a value, which may hold a password.
 func ReadProxy(old *Proxy, lookup func(string) (string, bool)) (*Proxy, problem.List) {
 	variable := func(name string) (string, bool) {
 		upper, hasUpper := lookup(name)
@@ -78,10 +80,13 @@ func ReadProxy(old *Proxy, lookup func(string) (string, bool)) (*Proxy, problem.
 		named = true
 		switch u, ok := parseURL(text, "http", "https", "socks5", "socks5h"); {
 		case !ok:
-			problems.Warnf(problem.Place{File: name}, "is not a proxy's URL, and the cluster goes without: write one such as http://proxy.example.com:3128, and percent-encode any password")
+			problems.Warnf(problem.Place{File: name}, "is not a proxy's URL, and the cluster goes without: "+
+				"write one such as http://proxy.example.com:3128, and percent-encode any password")
 		case isLoopback(u.Hostname()):
-			problems.Warnf(problem.Place{File: name}, "the cluster cannot reach a proxy on this machine's loopback, and goes without: give an address that containers can reach")
+			problems.Warnf(problem.Place{File: name}, "the cluster cannot reach a proxy on this machine's "+
+				"loopback, and goes without: give an address that containers can reach")
 		default:
+			// The URL goes into shell scripts and pods' variables, both of which expand a dollar sign.
 			*field = strings.ReplaceAll((&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}).String(), "$", "%24")
 		}
 	}
@@ -89,8 +94,10 @@ func ReadProxy(old *Proxy, lookup func(string) (string, bool)) (*Proxy, problem.
 		return nil, problems
 	}
 	if text, set := variable("NO_PROXY"); set {
-		hosts, valid := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), regexp.MustCompile(`^[\w.*:/\[\]-]+$`)
-		proxy.Direct = slices.DeleteFunc(hosts, func(host string) bool { return !valid.MatchString(host) }) // which match nothing
+		hosts := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+		// An entry with other characters matches no host, and would need quoting.
+		valid := regexp.MustCompile(`^[\w.*:/\[\]-]+$`)
+		proxy.Direct = slices.DeleteFunc(hosts, func(host string) bool { return !valid.MatchString(host) })
 	}
 	return &proxy, problems
 }
@@ -106,7 +113,8 @@ func parseURL(text string, schemes ...string) (*url.URL, bool) {
 		text = schemes[0] + "://" + text
 	}
 	u, err := url.Parse(text)
-	return u, err == nil && slices.Contains(schemes, u.Scheme) && regexp.MustCompile(`^(\w[\w.-]*|\[[0-9a-fA-F:.]+\])(:\d{1,5})?$`).MatchString(u.Host)
+	hostAndPort := regexp.MustCompile(`^(\w[\w.-]*|\[[0-9a-fA-F:.]+\])(:\d{1,5})?$`)
+	return u, err == nil && slices.Contains(schemes, u.Scheme) && hostAndPort.MatchString(u.Host)
 }
 
 // Mirror serves another registry's images.
@@ -137,9 +145,11 @@ func ParseMirrors(values []string) (map[string]Mirror, error) {
 		u, ok := parseURL(address, "https", "http")
 		switch {
 		case !regexp.MustCompile(`^[a-z0-9][a-z0-9-]*([.:][a-z0-9-]+)+$`).MatchString(registry):
-			return nil, fmt.Errorf("%q is not a registry: write URL for Docker Hub, or REGISTRY=URL, such as quay.io=https://mirror.example.com", registry)
+			return nil, fmt.Errorf("%q is not a registry: write URL for Docker Hub, or REGISTRY=URL, "+
+				"such as quay.io=https://mirror.example.com", registry)
 		case !ok || u.RawQuery+u.Fragment != "" || !regexp.MustCompile(`^(/[a-z0-9][a-z0-9._-]*)*/?$`).MatchString(u.Path):
-			return nil, fmt.Errorf("%q is not a mirror's URL: write one such as https://mirror.example.com or https://harbor.example.com/project", address)
+			return nil, fmt.Errorf("%q is not a mirror's URL: "+
+				"write one such as https://mirror.example.com or https://harbor.example.com/project", address)
 		case isLoopback(u.Hostname()):
 			return nil, fmt.Errorf("%s would be the node itself: give an address that containers can reach", u.Hostname())
 		case mirrors[registry] != Mirror{}:

@@ -12,11 +12,15 @@ func TestAddresses(t *testing.T) {
 		"https://web.cnoe.localtest.me:8443 web.cnoe.localtest.me /": func(*Platform) {},
 		"https://web.cnoe.localtest.me web.cnoe.localtest.me /":      func(p *Platform) { p.Port = 443 },
 		"http://web.cnoe.localtest.me:443 web.cnoe.localtest.me /":   func(p *Platform) { p.Protocol, p.Port = "http", 443 },
-		"http://localhost/web localhost /web":                        func(p *Platform) { p.Protocol, p.Port, p.Host, p.PathRouting = "http", 80, "localhost", true },
+		"http://localhost/web localhost /web": func(p *Platform) {
+			p.Protocol, p.Port, p.Host, p.PathRouting = "http", 80, "localhost", true
+		},
 		"https://proxy.example/web localhost /web": func(p *Platform) {
 			p.ExternalURL, p.IngressHost, p.PathRouting = "https://proxy.example:443/", "localhost", true
 		},
-		"http://web.proxy.example:8080 web.cnoe.localtest.me /": func(p *Platform) { p.ExternalURL = "http://proxy.example:8080" },
+		"http://web.proxy.example:8080 web.cnoe.localtest.me /": func(p *Platform) {
+			p.ExternalURL = "http://proxy.example:8080"
+		},
 	} {
 		p := Default()
 		edit(&p)
@@ -32,7 +36,8 @@ func TestParsePortMappings(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for text, want := range map[string]string{
-		"22": "write HOST:NODE", "0:1": `"0" is not a port`, "1:65536": `"65536" is not a port`, "-1:1": "not a port", "1:2:3": "not a port", "1:2,1:3": "given twice",
+		"22": "write HOST:NODE", "0:1": `"0" is not a port`, "1:65536": `"65536" is not a port`,
+		"-1:1": "not a port", "1:2:3": "not a port", "1:2,1:3": "given twice",
 	} {
 		if _, err := ParsePortMappings(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
@@ -56,7 +61,8 @@ func FuzzParsePortMappings(f *testing.F) {
 			}
 			written = append(written, fmt.Sprintf("%d:%d", m.HostPort, m.ContainerPort))
 		}
-		if again, err := ParsePortMappings(strings.Join(written, ",")); err != nil || !slices.Equal(again, mappings) || len(mappings) != strings.Count(text, ":") {
+		again, err := ParsePortMappings(strings.Join(written, ","))
+		if err != nil || !slices.Equal(again, mappings) || len(mappings) != strings.Count(text, ":") {
 			t.Fatalf("got %v, and then %v, %v", mappings, again, err)
 		}
 	})

@@ -21,7 +21,8 @@ const (
 	// The user may choose the directory, so only files with these names are ever removed.
 	suffix     = ".image.tar"
 	tempPrefix = "unfinished-image-"
-	// trailerSize is the length of the padded JSON that follows an archive in its file. As they are one file, one rename replaces both.
+	// trailerSize is the length of the padded JSON that follows an archive in its file.
+	// As they are one file, one rename replaces both.
 	trailerSize = 2048
 	keepUnused  = 30 * 24 * time.Hour
 	// keepAbandoned is how long the unfinished file of a killed run stays after its last write.
@@ -58,7 +59,8 @@ type trailer struct {
 }
 
 func (c Cache) path(name string) string {
-	return filepath.Join(c.Dir, fmt.Sprintf("%.16x%s", sha256.Sum256([]byte(strings.TrimSpace(name+" "+c.Origin))), suffix))
+	digest := sha256.Sum256([]byte(strings.TrimSpace(name + " " + c.Origin)))
+	return filepath.Join(c.Dir, fmt.Sprintf("%.16x%s", digest, suffix))
 }
 
 // find returns the path to read an image from.
@@ -115,7 +117,9 @@ func (c Cache) expire() {
 			continue
 		}
 		age := time.Since(info.ModTime())
-		if strings.HasSuffix(file.Name(), suffix) && age > keepUnused || strings.HasPrefix(file.Name(), tempPrefix) && age > keepAbandoned {
+		unused := strings.HasSuffix(file.Name(), suffix) && age > keepUnused
+		abandoned := strings.HasPrefix(file.Name(), tempPrefix) && age > keepAbandoned
+		if unused || abandoned {
 			_ = os.Remove(filepath.Join(c.Dir, file.Name()))
 		}
 	}

@@ -68,7 +68,11 @@ func pod(image, id string, policy corev1.PullPolicy) *corev1.Pod {
 }
 
 func save(t *testing.T, c Cache, from *node, sum string, images ...string) error {
-	s := &Saver{Cache: c, Node: func(string) Node { return from }, Owners: func(namespace string) []string { return []string{namespace} }}
+	s := &Saver{
+		Cache:  c,
+		Node:   func(string) Node { return from },
+		Owners: func(namespace string) []string { return []string{namespace} },
+	}
 	for _, image := range images {
 		s.Add(t.Context(), pod(image, repository(image)+sum, ""))
 	}
@@ -124,13 +128,15 @@ func TestDamagedArchiveIsDroppedAndPulled(t *testing.T) {
 
 func TestSaveExportsOnlyWhatIsNew(t *testing.T) {
 	c, same, moved := filled(t, web), &node{}, &node{}
-	if err := errors.Join(save(t, c, same, digest, web), save(t, c, moved, strings.ReplaceAll(digest, "aa", "bb"), web, web)); err != nil {
+	newer := strings.ReplaceAll(digest, "aa", "bb")
+	if err := errors.Join(save(t, c, same, digest, web), save(t, c, moved, newer, web, web)); err != nil {
 		t.Fatal(err)
 	}
 	same.want(t)
 	moved.want(t, "export")
 
-	if err := save(t, c, &node{broken: true}, digest, web); err == nil || !strings.Contains(err.Error(), web+": no space left") {
+	err := save(t, c, &node{broken: true}, digest, web)
+	if err == nil || !strings.Contains(err.Error(), web+": no space left") {
 		t.Errorf("got %v", err)
 	}
 	if left, _ := c.List(); len(left) != 1 || !strings.HasSuffix(left[0].Pinned, "bb") {
@@ -163,7 +169,8 @@ func TestRunsShareTheCache(t *testing.T) {
 
 func TestOldVersionsAreForgotten(t *testing.T) {
 	c, old := filled(t, web, db), time.Now().Add(-keepUnused-time.Hour)
-	if err := errors.Join(os.Chtimes(c.path(web), old, old), save(t, c, &node{}, digest, "ghcr.io/acme/web:1.1")); err != nil {
+	err := errors.Join(os.Chtimes(c.path(web), old, old), save(t, c, &node{}, digest, "ghcr.io/acme/web:1.1"))
+	if err != nil {
 		t.Fatal(err)
 	}
 	if got := c.UsedBy([]string{"ns", "other"}); !slices.Equal(got, []string{db, "ghcr.io/acme/web:1.1"}) {

@@ -59,6 +59,7 @@ func isLocal(registry string, hosts []string) bool {
 	if host, _, err := net.SplitHostPort(registry); err == nil {
 		registry = host
 	}
+	within := func(host string) bool { return strings.HasSuffix("."+registry, "."+host) }
 	return !strings.Contains(registry, ".") || net.ParseIP(registry).IsLoopback() ||
-		slices.ContainsFunc(append([]string{"localhost"}, hosts...), func(host string) bool { return strings.HasSuffix("."+registry, "."+host) })
+		within("localhost") || slices.ContainsFunc(hosts, within)
 }

@@ -60,5 +60,7 @@ func (c Cache) remember(ctx context.Context, seen owners) error {
 	if reflect.DeepEqual(known, c.readOwners()) {
 		return nil
 	}
-	return c.replace(filepath.Join(c.Dir, ownersFile), func(file *os.File) error { return json.NewEncoder(file).Encode(known) })
+	return c.replace(filepath.Join(c.Dir, ownersFile), func(file *os.File) error {
+		return json.NewEncoder(file).Encode(known)
+	})
 }

@@ -64,7 +64,8 @@ func (s *Saver) Add(ctx context.Context, pod *corev1.Pod) {
 func (s *Saver) save(ctx context.Context, node Node, image Image) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
-	if err := s.Cache.put(image, func(archive io.Writer) error { return node.Export(ctx, image.Pinned, archive) }); err != nil {
+	export := func(archive io.Writer) error { return node.Export(ctx, image.Pinned, archive) }
+	if err := s.Cache.put(image, export); err != nil {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		s.faults = append(s.faults, fmt.Errorf("%s: %w", image.Name, err))
