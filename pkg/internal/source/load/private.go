@@ -20,7 +20,7 @@ func (r *reader) withholdPrivate(dir string, files filetree.Tree) {
 	var searched bool
 	for _, name := range files.Paths() {
 		what := credentialIn(name, files[name])
-		if what == "" {
+		if what == "" || inChart(files, name) { // Helm reads every template, and one may print a kubeconfig
 			continue
 		}
 		if !searched { // only now, because most directories have no such file
@@ -69,7 +69,7 @@ func credentialIn(name string, file filetree.File) string {
 	switch {
 	case len(text) == 0, slices.Contains([]string{".example", ".sample", ".template", ".dist"}, extension):
 		return ""
-	case has("clusters", `(?m)^(kind: *["']?Config["']?\s*$|[^\n]*"kind": *"Config")`) &&
+	case has("clusters", `(?m)^kind: *["']?Config["']?\s*$|(?s)\A\s*\{.*"kind": *"Config"`) &&
 		has("users", `(?m)^users:|"users":`) && !has("metadata", `(?m)^metadata:|"metadata":`):
 		return "a kubeconfig"
 	case extension == ".json" && has("PRIVATE KEY", `"private_key": *"-----BEGIN`) && !isManifest():

@@ -34,8 +34,9 @@ func TestWhatCountsAsACredential(t *testing.T) {
 			".env.example": "A=", "empty.env": "", "env.yaml": configMap, ".env.yaml": configMap,
 			"ca.pem": "-----BEGIN CERTIFICATE-----\n", "id_ecdsa.pub": "ecdsa AAAA", ".npmrc": "//a/:_authToken=${T}",
 			"secret.yaml": "kind: Secret\nstringData:\n tls.key: |\n" + indented, "values.yaml": "key: |\n" + indented,
-			"secret.json": `{"kind": "Secret", "stringData": {"private_key": "-----BEGIN PRIVATE KEY-----"}}`,
-			"held.yaml":   "kind: Secret\nmetadata: {}\nstringData:\n a: |\n  kind: Config\n  clusters: []\n  users: []\n",
+			"secret.json":   `{"kind": "Secret", "stringData": {"private_key": "-----BEGIN PRIVATE KEY-----"}}`,
+			"values-a.yaml": `access: '{"kind": "Config", "clusters": [], "users": []}'`,
+			"held.yaml":     "kind: Secret\nmetadata: {}\nstringData:\n a: |\n  kind: Config\n  clusters: []\n  users: []\n",
 		},
 	} {
 		for name, text := range examples {
@@ -94,6 +95,11 @@ func TestACredentialIsPublishedOnlyForAManifestThatReadsIt(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAChartsTemplateIsNoCredential(t *testing.T) {
+	enter(t, files{"p/m/Chart.yaml": "", "p/m/templates/_a.tpl": "{{ define \"a\" }}\n" + kubeconfig + "{{ end }}"})
+	equal(t, mustRead(t, "p").Directories["m"].Files.Paths(), []string{"Chart.yaml", "a.yaml", "templates/_a.tpl"})
 }
 
 // reparsePoint is how Windows shows a file that OneDrive keeps, or a link of a kind that Go does not know.
