@@ -3,7 +3,6 @@
 package cluster
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -97,9 +96,6 @@ func TestAStoppedNodeThatCannotBeReadIsStopped(t *testing.T) {
 	e := connect(t, oneNode("exited", ownerMount, 1)+refusal)
 	if got, err := e.Inspect(t.Context(), "c"); got != Stopped || err != nil {
 		t.Errorf("got %s, %v", got, err)
-	}
-	if _, _, err := e.Settings(t.Context(), "c"); !errors.Is(err, ErrStartToRead) {
-		t.Errorf("got %v", err)
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
 const clusterLabel = "io.x-k8s.kind.cluster"
@@ -112,7 +110,7 @@ func (e *Engine) inspect(
 		if !slices.ContainsFunc(nodes, container.ours) {
 			return Foreign, nil
 		}
-		if mark, err = e.readMark(ctx, name, nodes); errors.Is(err, ErrStartToRead) {
+		if mark, err = e.readMark(ctx, name, nodes); errors.Is(err, errUnreadable) {
 			return Stopped, nil // It may be half-built, but that verdict would have it deleted.
 		} else if err != nil || mark == nil {
 			return HalfBuilt, err
@@ -134,18 +132,9 @@ func (e *Engine) finishedCluster(ctx context.Context, name string) ([]container,
 	if err == nil && state != Running && state != Stopped {
 		err = fmt.Errorf("cluster %s is %s: make it with create", name, state)
 	} else if err == nil && mark == nil {
-		err = fmt.Errorf("%w: start %s first", ErrStartToRead, controlPlane(name))
+		err = fmt.Errorf("%w: start %s first", errUnreadable, controlPlane(name))
 	}
 	return nodes, mark, err
-}
-
-// Settings returns what the cluster was made with.
-func (e *Engine) Settings(ctx context.Context, name string) (settings.Platform, settings.Node, error) {
-	_, mark, err := e.finishedCluster(ctx, name)
-	if err != nil {
-		return settings.Platform{}, settings.Node{}, err
-	}
-	return mark.Platform, mark.Node, nil
 }
 
 // List returns the names of our clusters, sorted.

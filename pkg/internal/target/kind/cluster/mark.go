@@ -25,8 +25,8 @@ const (
 	finishedFile = "idpbuilder.json"
 )
 
-// ErrStartToRead is matched by the error for a stopped cluster whose settings the engine cannot read until it runs.
-var ErrStartToRead = errors.New("rootless nerdctl cannot read a stopped node")
+// errUnreadable means that a mark can be read only once its node runs.
+var errUnreadable = errors.New("rootless nerdctl cannot read a stopped node")
 
 // finished is the content of the finished mark.
 type finished struct {
@@ -104,7 +104,7 @@ func (e *Engine) copyMark(ctx context.Context, node string) (string, error) {
 	defer func() { _ = os.RemoveAll(dir) }()
 	if _, err := e.run(ctx, "cp", node+":"+finishedDir, filepath.Join(dir, "copy")); err != nil {
 		if strings.Contains(err.Error(), "stopped containers in rootless mode") {
-			err = ErrStartToRead
+			err = errUnreadable
 		}
 		return "", err
 	}
