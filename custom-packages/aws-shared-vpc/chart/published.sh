@@ -21,7 +21,8 @@ log=$(printf 'Authorization: Bearer %s' "$(cat $account/token)" |
   fail "cannot read ExternalDNS's log: $log"
 taken=$(echo "$log" | sed -n \
   -e 's/.*Skipping endpoint \([^ ]*\) .*found: \\"\([^\\][^\\]*\).*/\1 (owner \2)/p' \
-  -e 's/.*Skipping endpoint \([^ ]*\) .*/\1/p' | sort -ru | awk '!seen[$1]++ { printf "%s%s", comma, $0; comma = ", " }')
+  -e 's/.*Skipping endpoint \([^ ]*\) .*/\1/p' |
+  sort -ru | awk '!seen[$1]++ { printf "%s%s", comma, $0; comma = ", " }')
 [ -z "$taken" ] ||
   fail "another owner holds the records of $taken: delete them from the zone, or choose another --host"
 
