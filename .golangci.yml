@@ -3,7 +3,9 @@ run:
   build-tags: [e2e]
 linters:
   default: standard
-  enable: [errorlint, gochecknoglobals, gochecknoinits, revive, unconvert]
+  enable: [errorlint, gochecknoglobals, gochecknoinits, lll, revive, unconvert]
+  settings:
+    lll: {line-length: 120}
   exclusions:
     presets: [std-error-handling]
 formatters:
