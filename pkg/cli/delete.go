@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
@@ -36,10 +35,11 @@ With --kube-context, take the platform off that cluster, and leave the cluster i
 		}
 		display := console.display(slog.LevelInfo)
 		defer display.Close()
+		removal := workflow.Removal{Name: cluster.Name, Context: cluster.Context, Force: *force, Reporter: display}
 		if cluster.Context != "" {
-			return uninstall(command.Context(), workflow.Removal{Context: cluster.Context, Force: *force, Reporter: display})
+			return uninstall(command.Context(), removal)
 		}
-		return deleteCluster(command.Context(), cluster.Name, *force, display)
+		return deleteCluster(command.Context(), removal)
 	}
 	return command
 }
@@ -54,17 +54,17 @@ func (f *clusterFlags) setName(name string) error {
 	return f.flags.Set("name", name)
 }
 
-func deleteCluster(ctx context.Context, name string, force bool, reporter progress.Reporter) error {
+func deleteCluster(ctx context.Context, removal workflow.Removal) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	existed, err := workflow.Removal{Name: name, Force: force, Reporter: reporter}.Execute(ctx)
+	existed, err := removal.Execute(ctx)
 	switch {
 	case err != nil:
 		return err
 	case existed:
-		reporter.Note("deleted the cluster " + name)
+		removal.Reporter.Note("deleted the cluster " + removal.Name)
 	default:
-		reporter.Warn("there is no cluster " + name)
+		removal.Reporter.Warn("there is no cluster " + removal.Name)
 	}
 	return nil
 }

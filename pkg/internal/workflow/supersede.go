@@ -63,7 +63,7 @@ type waitGate struct {
 // is safe until it gets to the Applications. A later one is safe until it has planned and written the record.
 func (g *waitGate) Update(row string, state progress.State, detail string) {
 	g.Reporter.Update(row, state, detail)
-	if strings.HasPrefix(row, "application") || g.clusterExists && row == "cluster" && state == progress.Done {
+	if strings.HasPrefix(row, "application") || g.clusterExists && row == clusterRow && state == progress.Done {
 		g.once.Do(func() { time.AfterFunc(supersedeAfter, func() { close(g.waiting) }) })
 	}
 }

@@ -39,7 +39,7 @@ type Platform struct {
 	Record record.Record
 	client *kube.Client
 	config *rest.Config
-	// restarts has the start of each node that has lately restarted, where an engine tells.
+	// restarts has the start of each node that has lately been restarted. Only the container engine knows of them.
 	restarts map[string]time.Time
 }
 
@@ -49,16 +49,18 @@ type clusterList struct {
 	current string
 	// contexts says that the names are those of contexts.
 	contexts bool
-	config   func(name string) (*rest.Config, error)
-	// restarts has those of each cluster whose config has been asked for.
-	restarts map[string]map[string]time.Time
+	// connect fills in the access to the platform of a name.
+	connect func(*Platform) error
 }
 
 func (l Locator) list(ctx context.Context) (clusterList, error) {
 	if l.Context != "" {
 		config, err := existing.Config(l.Kubeconfig, l.Context)
-		only := func(string) (*rest.Config, error) { return config, nil }
-		return clusterList{names: []string{l.Context}, contexts: true, config: only}, err
+		only := func(p *Platform) error {
+			p.config = config
+			return nil
+		}
+		return clusterList{names: []string{l.Context}, contexts: true, connect: only}, err
 	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = l.Kubeconfig
@@ -78,9 +80,10 @@ func (l Locator) list(ctx context.Context) (clusterList, error) {
 			}
 		}
 		slices.Sort(list.names)
-		list.config = func(name string) (*rest.Config, error) {
-			overrides := &clientcmd.ConfigOverrides{CurrentContext: contextPrefix + name}
-			return clientcmd.NewDefaultClientConfig(*file, overrides).ClientConfig()
+		list.connect = func(p *Platform) (err error) {
+			overrides := &clientcmd.ConfigOverrides{CurrentContext: contextPrefix + p.Name}
+			p.config, err = clientcmd.NewDefaultClientConfig(*file, overrides).ClientConfig()
+			return err
 		}
 		return list, nil
 	}
@@ -88,13 +91,14 @@ func (l Locator) list(ctx context.Context) (clusterList, error) {
 	if err != nil {
 		return list, err
 	}
-	list.restarts = map[string]map[string]time.Time{}
-	list.config = func(name string) (*rest.Config, error) {
-		state, restarts, err := engine.InspectRestarts(ctx, name)
-		if list.restarts[name] = restarts; err == nil && state != cluster.Running {
-			return nil, fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", name, state)
+	list.connect = func(p *Platform) error {
+		state, restarts, err := engine.InspectRestarts(ctx, p.Name)
+		if err == nil && state != cluster.Running {
+			return fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", p.Name, state)
 		}
-		return engine.RESTConfig(ctx, name)
+		p.restarts = restarts
+		p.config, err = engine.RESTConfig(ctx, p.Name)
+		return err
 	}
 	list.names, err = engine.List(ctx)
 	return list, err
@@ -145,12 +149,12 @@ func (l Locator) Open(ctx context.Context) (*Platform, error) {
 }
 
 func (list clusterList) open(ctx context.Context, name string) (*Platform, error) {
-	config, err := list.config(name)
+	p := &Platform{Name: name}
+	err := list.connect(p)
 	if err != nil {
 		return nil, err
 	}
-	p := &Platform{Name: name, config: config, restarts: list.restarts[name]}
-	if p.client, err = kube.NewClient(config); err != nil {
+	if p.client, err = kube.NewClient(p.config); err != nil {
 		return nil, err
 	}
 	if p.Record, err = record.NewStore(p.client).ReadRecord(ctx); err == nil && p.Record.Format == 0 {
