@@ -54,7 +54,7 @@ type outcome struct {
 	Cluster      string                 `json:"cluster"`
 	URLs         []workflow.Link        `json:"urls"`
 	Applications []workflow.Application `json:"applications"`
-	KeptVolumes []workflow.KeptVolume `json:"keptVolumes"`
+	KeptVolumes  []workflow.KeptVolume  `json:"keptVolumes"`
 	Steps        []progress.Timing      `json:"steps"`
 	Problems     problem.List           `json:"problems"`
 	Error        string                 `json:"error,omitempty"`
@@ -83,7 +83,7 @@ func (v runView) end(ctx context.Context, result *workflow.Result, err error) (o
 		Cluster:      cmp.Or(v.cluster.Context, v.cluster.Name),
 		URLs:         append([]workflow.Link{}, result.Links...),
 		Applications: append([]workflow.Application{}, result.Applications...),
-		KeptVolumes: append([]workflow.KeptVolume{}, result.Kept...),
+		KeptVolumes:  append([]workflow.KeptVolume{}, result.Kept...),
 		Steps:        v.Timings(),
 		Problems:     append(problem.List{}, result.Warnings...),
 		forwardPort:  result.ForwardPort,
