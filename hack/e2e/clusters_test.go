@@ -14,12 +14,15 @@ import (
 func TestClustersWorkers(t *testing.T) {
 	c := newCluster(t, "e2e-workers", "18743")
 	c.create(t, "--core-only", "--workers", "1", "-p", "examples/hello")
-	equal(t, "the nodes", c.field(t, "default", "nodes", ".items[*].metadata.name"), "e2e-workers-control-plane e2e-workers-worker")
+	equal(t, "the nodes", c.field(t, "default", "nodes", ".items[*].metadata.name"),
+		"e2e-workers-control-plane e2e-workers-worker")
 	// The ingress reaches the page's pod, and a pod the ingress, across the nodes.
 	equal(t, "the page's node", c.field(t, "hello", "pods", ".items[*].spec.nodeName"), "e2e-workers-worker")
-	equal(t, "the ingress's node", c.field(t, "ingress-nginx", "pods", ".items[*].spec.nodeName"), "e2e-workers-control-plane")
+	equal(t, "the ingress's node", c.field(t, "ingress-nginx", "pods", ".items[*].spec.nodeName"),
+		"e2e-workers-control-plane")
 	contains(t, fetch(c.web(t), "GET", c.url("hello"), "").ok(t), "Hello from idpbuilder")
-	contains(t, c.inPod(t, curlImage, "curl -fsS --cacert /ca/ca.crt "+c.url("hello")).ok(t).stdout, "Hello from idpbuilder")
+	contains(t, c.inPod(t, curlImage, "curl -fsS --cacert /ca/ca.crt "+c.url("hello")).ok(t).stdout,
+		"Hello from idpbuilder")
 	t.Run("Registry", c.testRegistry)
 	contains(t, c.try(t, c.createArgs("--workers", "2")...).exits(t, 2).failure(), "was made with --workers 1")
 	t.Run("TwoRuns", c.testTwoRuns)
@@ -27,15 +30,20 @@ func TestClustersWorkers(t *testing.T) {
 
 // testTwoRuns has another user, who shares nothing with the first but the cluster, run at the same time.
 func (c *cluster) testTwoRuns(t *testing.T) {
-	other := &cluster{name: c.name, port: c.port, env: append(c.env[:2:2], "XDG_CACHE_HOME="+t.TempDir(), "HOME="+t.TempDir())}
+	other := &cluster{
+		name: c.name, port: c.port,
+		env: append(c.env[:2:2], "XDG_CACHE_HOME="+t.TempDir(), "HOME="+t.TempDir()),
+	}
 	remote := []string{"create", "--kube-context", "kind-" + c.name}
-	slow := newPackage(t, "slow", "-- manifests/a.yaml --\n"+configMap("a", "1")+"-- manifests/hook.yaml --\n"+slowHook(10))
+	slow := newPackage(t, "slow",
+		"-- manifests/a.yaml --\n"+configMap("a", "1")+"-- manifests/hook.yaml --\n"+slowHook(10))
 	quick := newPackage(t, "quick", "-- manifests/a.yaml --\n"+configMap("a", "1"))
 
 	first := c.start(t, c.createArgs("-p", slow)...)
 	first.await(t, "application slow")
 	holder := c.field(t, "kube-system", "lease/idpbuilder", ".spec.holderIdentity")
-	contains(t, other.try(t, append(remote, "--timeout", "2s")...).exits(t, 1).failure(), "waiting for another idpbuilder ("+holder+")")
+	contains(t, other.try(t, append(remote, "--timeout", "2s")...).exits(t, 1).failure(),
+		"waiting for another idpbuilder ("+holder+")")
 	second := other.start(t, append(remote, "-p", quick)...)
 	second.await(t, "waiting for another idpbuilder")
 	second.await(t, "plan: done")
@@ -47,7 +55,8 @@ func (c *cluster) testTwoRuns(t *testing.T) {
 	equal(t, "the Lease after both", c.exists(t, "kube-system", "lease/idpbuilder"), false)
 
 	// A run that stands still, as on a laptop that sleeps, loses the Lease, and stops when it wakes.
-	stuck := newPackage(t, "slow", "-- manifests/a.yaml --\n"+configMap("a", "2")+"-- manifests/hook.yaml --\n"+slowHook(600))
+	stuck := newPackage(t, "slow",
+		"-- manifests/a.yaml --\n"+configMap("a", "2")+"-- manifests/hook.yaml --\n"+slowHook(600))
 	first = c.start(t, c.createArgs("--prune", "-p", stuck)...)
 	first.await(t, "application slow")
 	if err := first.command.Process.Signal(syscall.SIGSTOP); err != nil {
@@ -64,8 +73,10 @@ func (c *cluster) testTwoRuns(t *testing.T) {
 	first = c.start(t, c.createArgs()...)
 	first.await(t, "application slow")
 	first.signal(t, os.Kill)
-	equal(t, "a wait for a killed run", strings.Contains(c.try(t, c.createArgs("--no-wait")...).ok(t).stderr, "another idpbuilder"), false)
-	contains(t, other.try(t, "delete", "--kube-context", "kind-"+c.name).exits(t, 2).failure(), "idpbuilder delete "+c.name)
+	equal(t, "a wait for a killed run",
+		strings.Contains(c.try(t, c.createArgs("--no-wait")...).ok(t).stderr, "another idpbuilder"), false)
+	contains(t, other.try(t, "delete", "--kube-context", "kind-"+c.name).exits(t, 2).failure(),
+		"idpbuilder delete "+c.name)
 }
 
 // TestClustersUpgrade takes over a cluster from an earlier binary: E2E_OLD_BINARY, or the first that wrote a record.
@@ -73,20 +84,24 @@ func (c *cluster) testTwoRuns(t *testing.T) {
 func TestClustersUpgrade(t *testing.T) {
 	c := newCluster(t, "e2e-upgrade", "18843")
 	mine := newPackage(t, "mine", "-- manifests/a.yaml --\n"+configMap("a", "${values.text}")+
-		packageYAML("mine", "  values: {text: standard}\n  secrets: [{name: admin, namespaces: [mine], generate: [password]}]"))
-	old := exec.Command(cmp.Or(os.Getenv("E2E_OLD_BINARY"), "bin/idpbuilder-format-1"), c.createArgs("--core-only", "-p", "examples/hello", "-p", mine, "--set", "mine.text=chosen")...)
+		packageYAML("mine",
+			"  values: {text: standard}\n  secrets: [{name: admin, namespaces: [mine], generate: [password]}]"))
+	old := exec.Command(cmp.Or(os.Getenv("E2E_OLD_BINARY"), "bin/idpbuilder-format-1"),
+		c.createArgs("--core-only", "-p", "examples/hello", "-p", mine, "--set", "mine.text=chosen")...)
 	old.Env = append(os.Environ(), c.env...)
 	run(t, old).ok(t)
 	if err := os.RemoveAll(mine); err != nil {
 		t.Fatal(err)
 	}
 	kept := func() string {
-		return c.secret(t, "argocd").Password + c.secret(t, "gitea").Password + c.secret(t, "mine").Data["password"] + c.idp(t, "get", "ca") +
+		return c.secret(t, "argocd").Password + c.secret(t, "gitea").Password +
+			c.secret(t, "mine").Data["password"] + c.idp(t, "get", "ca") +
 			c.field(t, "argocd", "application/mine", ".status.sync.revision")
 	}
 	before, gitea := kept(), c.secret(t, "gitea")
 	api := func(method, path, body string) string {
-		return fetch(c.web(t), method, c.url("gitea")+"/api/v1"+path, body, "Authorization", basic(gitea.Username, gitea.Password), "Content-Type", "application/json").ok(t)
+		return fetch(c.web(t), method, c.url("gitea")+"/api/v1"+path, body,
+			"Authorization", basic(gitea.Username, gitea.Password), "Content-Type", "application/json").ok(t)
 	}
 	api("POST", "/user/repos", `{"name": "by-hand", "auto_init": true}`)
 

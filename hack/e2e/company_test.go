@@ -50,7 +50,10 @@ func newCompany(t *testing.T) *company {
 	ca, caPEM, _ := certify(t, nil)
 	_, cert, key := certify(t, &ca, "*.cnoe.localtest.me")
 	inner, _, _ := certify(t, &ca, "*.company.test")
-	co := &company{dir: write(t, t.TempDir(), "-- ca.pem --\n"+caPEM+"-- tls.crt --\n"+cert+"-- tls.key --\n"+key), git: gitserver.New(t, gitserver.Options{})}
+	co := &company{
+		dir: write(t, t.TempDir(), "-- ca.pem --\n"+caPEM+"-- tls.crt --\n"+cert+"-- tls.key --\n"+key),
+		git: gitserver.New(t, gitserver.Options{}),
+	}
 
 	hosts := http.NewServeMux()
 	serve := func(pattern, mediaType string, content []byte) {
@@ -60,18 +63,24 @@ func newCompany(t *testing.T) *company {
 			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(content))
 		})
 	}
-	hosts.Handle("git.company.test/", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: strings.TrimPrefix(co.git.HTTP, "http://")}))
-	_, chart := tarball(t, "note/Chart.yaml", "{apiVersion: v2, name: note, version: 1.0.0}", "note/templates/note.yaml", configMap("note", "from the chart"))
+	hosts.Handle("git.company.test/",
+		httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: strings.TrimPrefix(co.git.HTTP, "http://")}))
+	_, chart := tarball(t,
+		"note/Chart.yaml", "{apiVersion: v2, name: note, version: 1.0.0}",
+		"note/templates/note.yaml", configMap("note", "from the chart"))
 	serve("charts.company.test/note.tgz", "application/gzip", chart)
-	serve("charts.company.test/index.yaml", "text/yaml", []byte("apiVersion: v1\nentries: {note: [{apiVersion: v2, name: note, version: 1.0.0, urls: [note.tgz]}]}"))
+	serve("charts.company.test/index.yaml", "text/yaml",
+		[]byte("apiVersion: v1\nentries: {note: [{apiVersion: v2, name: note, version: 1.0.0, urls: [note.tgz]}]}"))
 
 	const repository, oci = "mirror.company.test/v2/quay/company/tools", "application/vnd.oci.image."
 	blob := func(mediaType string, content []byte) string {
 		serve(repository+"/blobs/"+digestOf(content), mediaType, content)
 		return fmt.Sprintf(`{"mediaType": %q, "digest": %q, "size": %d}`, mediaType, digestOf(content), len(content))
 	}
-	plain, layer := tarball(t, "package.yaml", "apiVersion: meta.pkg.crossplane.io/v1\nkind: Configuration\nmetadata: {name: tools}\n")
-	config := fmt.Appendf(nil, `{"os": "linux", "architecture": %q, "rootfs": {"type": "layers", "diff_ids": [%q]}}`, runtime.GOARCH, digestOf(plain))
+	plain, layer := tarball(t, "package.yaml",
+		"apiVersion: meta.pkg.crossplane.io/v1\nkind: Configuration\nmetadata: {name: tools}\n")
+	config := fmt.Appendf(nil, `{"os": "linux", "architecture": %q, "rootfs": {"type": "layers", "diff_ids": [%q]}}`,
+		runtime.GOARCH, digestOf(plain))
 	manifest := fmt.Appendf(nil, `{"schemaVersion": 2, "mediaType": %q, "config": %s, "layers": [%s]}`,
 		oci+"manifest.v1+json", blob(oci+"config.v1+json", config), blob(oci+"layer.v1.tar+gzip", layer))
 	serve(repository+"/manifests/v1.0.0", oci+"manifest.v1+json", manifest)
@@ -92,7 +101,9 @@ func newCompany(t *testing.T) *company {
 	if err != nil {
 		t.Skipf("the engine runs in a virtual machine, whose network cannot be served from here: %v", err)
 	}
-	proxy := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { co.tunnel(w, r, server.Listener.Addr().String()) })}
+	proxy := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		co.tunnel(w, r, server.Listener.Addr().String())
+	})}
 	go func() { _ = proxy.Serve(listener) }()
 	t.Cleanup(func() { _ = proxy.Close() })
 	co.proxy = "http://me:" + proxyPassword + "@" + listener.Addr().String()
@@ -171,14 +182,17 @@ func certify(t *testing.T, issuer *tls.Certificate, hosts ...string) (pair tls.C
 	if err != nil {
 		t.Fatal(err)
 	}
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: fmt.Sprint("company", hosts)}, DNSNames: hosts, IsCA: issuer == nil, BasicConstraintsValid: true,
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: fmt.Sprint("company", hosts)}, DNSNames: hosts,
+		IsCA: issuer == nil, BasicConstraintsValid: true,
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour)}
 	if issuer == nil {
 		template.KeyUsage, issuer = x509.KeyUsageCertSign, &tls.Certificate{Leaf: template, PrivateKey: key}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
 	keyDER, keyErr := x509.MarshalECPrivateKey(key)
-	certPEM, keyPEM = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})), string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER}))
+	certPEM = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	keyPEM = string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER}))
 	pair, pairErr := tls.X509KeyPair([]byte(certPEM), []byte(keyPEM))
 	if err := errors.Join(err, keyErr, pairErr); err != nil {
 		t.Fatal(err)

@@ -31,17 +31,21 @@ func (c *cluster) testFailures(t *testing.T) {
 		{"Rejected", "path: .", manifest + service("rejected", "{port: 99999}"),
 			[]string{"Service broken/rejected", "must be between 1 and 65535"}},
 		// In a plain directory, the missing path would be refused before the run.
-		{"Path", "path: nowhere", "-- manifests/kustomization.yaml --\nresources: []\n", []string{"nowhere", "does not exist"}},
-		{"Chart", "path: .", "-- manifests/Chart.yaml --\n{apiVersion: v2, name: a, version: 1.0.0}\n-- manifests/templates/a.yaml --\n{{ fail \"a colour is required\" }}\n",
+		{"Path", "path: nowhere", "-- manifests/kustomization.yaml --\nresources: []\n",
+			[]string{"nowhere", "does not exist"}},
+		{"Chart", "path: .", "-- manifests/Chart.yaml --\n{apiVersion: v2, name: a, version: 1.0.0}\n" +
+			"-- manifests/templates/a.yaml --\n{{ fail \"a colour is required\" }}\n",
 			[]string{"a colour is required"}},
-		{"Unschedulable", "path: .", manifest + deployment("huge", shell("sleep 999")+", resources: {requests: {cpu: 999}}", ""),
+		{"Unschedulable", "path: .",
+			manifest + deployment("huge", shell("sleep 999")+", resources: {requests: {cpu: 999}}", ""),
 			[]string{"Pod broken/huge-", "cannot be scheduled", "Insufficient cpu"}},
 	} {
 		t.Run(failure.name, func(t *testing.T) {
 			set(t, failure.source, failure.files)
 			failed := c.try(t, c.createArgs("-p", dir, "--grace-period", "4s", "--timeout", "3m", "-o", "json")...).exits(t, 1)
 			t.Log(failed.failure())
-			contains(t, failed.failure(), append(failure.causes, "application broken is not healthy after", "The cluster is still running")...)
+			contains(t, failed.failure(),
+				append(failure.causes, "application broken is not healthy after", "The cluster is still running")...)
 			if strings.Contains(failed.failure(), "--timeout") {
 				t.Error("the run did not end early")
 			}
@@ -51,8 +55,10 @@ func (c *cluster) testFailures(t *testing.T) {
 		})
 	}
 	t.Run("Timeout", func(t *testing.T) {
-		set(t, "path: .", manifest+deployment("unready", shell("sleep 999")+", readinessProbe: {tcpSocket: {port: 1}, periodSeconds: 1}", ""))
-		contains(t, c.try(t, c.createArgs("-p", dir, "--timeout", "15s")...).exits(t, 1).failure(), "--timeout ran out", "Readiness probe failed")
+		set(t, "path: .", manifest+deployment("unready", shell("sleep 999")+
+			", readinessProbe: {tcpSocket: {port: 1}, periodSeconds: 1}", ""))
+		contains(t, c.try(t, c.createArgs("-p", dir, "--timeout", "15s")...).exits(t, 1).failure(),
+			"--timeout ran out", "Readiness probe failed")
 		contains(t, c.idp(t, "get", "packages", "-p", "broken", "-o", "json"), `"Status": "false"`)
 		waiting := c.start(t, c.createArgs()...)
 		waiting.await(t, "application broken")
@@ -68,7 +74,8 @@ func (c *cluster) testFailures(t *testing.T) {
 target: {package: gitea, kind: Deployment}
 patch: [{op: replace, path: /spec/template/spec/containers/0/image, value: "docker.io/library/busybox:no-such-tag"}]
 `), "patch.yaml")
-		contains(t, c.try(t, c.createArgs("--patch", patch, "--grace-period", "4s")...).exits(t, 1).failure(), "gitea is not healthy", "no-such-tag")
+		contains(t, c.try(t, c.createArgs("--patch", patch, "--grace-period", "4s")...).exits(t, 1).failure(),
+			"gitea is not healthy", "no-such-tag")
 		equal(t, "a stored package's state after the repair", c.create(t, "--patch=").app(t, "broken").State, "healthy")
 	})
 }
@@ -80,12 +87,14 @@ func (c *cluster) testLateDependencies(t *testing.T) {
 	early := newPackage(t, "early", "-- manifests/widget.yaml --\n"+widget(group))
 	late := newPackage(t, "late", "-- manifests/crd.yaml --\n"+widgetCRD(group)+"-- manifests/hook.yaml --\n"+slowHook(12))
 	shop := newPackage(t, "shop", "-- manifests/all.yaml --\n"+service("db", "{port: 5432}")+"---\n"+
-		deployment("db", shell("sleep 12; exec httpd -f -p 5432")+", readinessProbe: {tcpSocket: {port: 5432}, periodSeconds: 1}", "")+"---\n"+
+		deployment("db", shell("sleep 12; exec httpd -f -p 5432")+
+			", readinessProbe: {tcpSocket: {port: 5432}, periodSeconds: 1}", "")+"---\n"+
 		deployment("web", shell("nc -w 1 db 5432 </dev/null || exit 1; exec sleep 999"), ""))
 	c.removeAfter(t, "early", "late", "shop")
 	c.create(t, "-p", early+","+late+","+shop, "--grace-period", "8s")
 	equal(t, "the late kind's object", c.exists(t, "early", "widgets."+group+"/one"), true)
-	if c.kubectl(t, "get", "pods", "-n", "shop", "-l", "app=web", "-o", "jsonpath={.items[0].status.containerStatuses[0].restartCount}") == "0" {
+	const restarts = "jsonpath={.items[0].status.containerStatuses[0].restartCount}"
+	if c.kubectl(t, "get", "pods", "-n", "shop", "-l", "app=web", "-o", restarts) == "0" {
 		t.Error("the web pod never crashed, so nothing was waited out")
 	}
 }

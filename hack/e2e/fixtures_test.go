@@ -31,7 +31,8 @@ func newPackage(t *testing.T, name, archive string) string {
 }
 
 func packageYAML(name, spec string) string {
-	return "-- package.yaml --\napiVersion: idpbuilder.dev/v1alpha1\nkind: Package\nmetadata: {name: " + name + "}\nspec:\n" + spec + "\n"
+	return "-- package.yaml --\napiVersion: idpbuilder.dev/v1alpha1\nkind: Package\n" +
+		"metadata: {name: " + name + "}\nspec:\n" + spec + "\n"
 }
 
 func configMap(name, value string) string {
@@ -56,7 +57,8 @@ func shell(script string) string {
 }
 
 func service(name, ports string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %[1]s}\nspec: {selector: {app: %[1]s}, ports: [%s]}\n", name, ports)
+	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %[1]s}\n"+
+		"spec: {selector: {app: %[1]s}, ports: [%s]}\n", name, ports)
 }
 
 // widgetCRD defines the kind Widget in a group, and widget is one of them.

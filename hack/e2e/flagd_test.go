@@ -20,22 +20,27 @@ func TestPackagesFlagd(t *testing.T) {
 	needProgram(t, testbed.Flagd())
 	c, dir := packagesCluster(t), copyOfPackage(t, "flagd")
 	c.removeAfter(t, "flagd")
-	c.create(t, "--core-only", "-p", dir, "--set", "flagd.tenants=[demo, shop]", "--set", `flagd.corsOrigins=["`+origin+`"]`)
+	c.create(t, "--core-only", "-p", dir,
+		"--set", "flagd.tenants=[demo, shop]", "--set", `flagd.corsOrigins=["`+origin+`"]`)
 
 	web := c.web(t)
 	bulk := func(tenant string) string { return c.url("flagd") + "/" + tenant + "/ofrep/v1/evaluate/flags" }
 	clients := map[string]*openfeature.Client{}
 	t.Cleanup(openfeature.Shutdown)
 	for _, tenant := range []string{"demo", "shop"} {
-		if err := openfeature.SetNamedProviderAndWait(tenant, ofrep.NewProvider(c.url("flagd")+"/"+tenant, ofrep.WithClient(web))); err != nil {
+		provider := ofrep.NewProvider(c.url("flagd")+"/"+tenant, ofrep.WithClient(web))
+		if err := openfeature.SetNamedProviderAndWait(tenant, provider); err != nil {
 			t.Fatal(err)
 		}
 		clients[tenant] = openfeature.NewClient(tenant)
-		eventually(t, "the ingress routes to "+tenant, func() bool { return fetch(web, "POST", bulk(tenant), "{}").status == 200 })
+		eventually(t, "the ingress routes to "+tenant, func() bool {
+			return fetch(web, "POST", bulk(tenant), "{}").status == 200
+		})
 	}
 	checkout := func(t *testing.T, tenant string, attributes map[string]any) openfeature.BooleanEvaluationDetails {
 		t.Helper()
-		details, err := clients[tenant].BooleanValueDetails(t.Context(), "new-checkout", false, openfeature.NewEvaluationContext("user-1", attributes))
+		details, err := clients[tenant].BooleanValueDetails(t.Context(), "new-checkout", false,
+			openfeature.NewEvaluationContext("user-1", attributes))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -51,16 +56,19 @@ func TestPackagesFlagd(t *testing.T) {
 
 	t.Run("Tenants", func(t *testing.T) {
 		for tenant, want := range map[string]string{"demo": "Welcome to the demo", "shop": "Welcome"} {
-			equal(t, "the banner of "+tenant, clients[tenant].String(t.Context(), "banner", "no answer", openfeature.EvaluationContext{}), want)
+			equal(t, "the banner of "+tenant,
+				clients[tenant].String(t.Context(), "banner", "no answer", openfeature.EvaluationContext{}), want)
 			c.checkRestricted(t, "flagd-"+tenant)
-			equal(t, "what the NetworkPolicy limits", c.field(t, "flagd-"+tenant, "networkpolicy/flagd", ".spec.policyTypes[*]"), "Ingress Egress")
+			equal(t, "what the NetworkPolicy limits",
+				c.field(t, "flagd-"+tenant, "networkpolicy/flagd", ".spec.policyTypes[*]"), "Ingress Egress")
 		}
 		equal(t, "the status for an unknown tenant", fetch(web, "POST", bulk("other"), "{}").status, 404)
 	})
 
 	t.Run("CORS", func(t *testing.T) {
 		for from, want := range map[string]string{origin: origin, "https://other.example": ""} {
-			preflight := fetch(web, "OPTIONS", bulk("demo"), "", "Origin", from, "Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "content-type")
+			preflight := fetch(web, "OPTIONS", bulk("demo"), "", "Origin", from,
+				"Access-Control-Request-Method", "POST", "Access-Control-Request-Headers", "content-type")
 			for _, response := range []page{preflight, fetch(web, "POST", bulk("demo"), "{}", "Origin", from)} {
 				response.ok(t)
 				equal(t, "the origin allowed for "+from, response.header.Get("Access-Control-Allow-Origin"), want)
@@ -80,10 +88,13 @@ func TestPackagesFlagd(t *testing.T) {
 		// The second edit shows that flagd still watches a file that was replaced.
 		for _, tenants := range [][2]string{{"shop", "demo"}, {"demo", "shop"}} {
 			on, off, start := tenants[0], tenants[1], time.Now()
-			write(t, dir, "-- chart/flags.json --\n"+strings.Replace(string(original), `{"var": "plan"}, "beta"`, `{"var": "tenant"}, "`+on+`"`, 1))
+			write(t, dir, "-- chart/flags.json --\n"+
+				strings.Replace(string(original), `{"var": "plan"}, "beta"`, `{"var": "tenant"}, "`+on+`"`, 1))
 			c.create(t, "-p", dir)
 			created := time.Now()
-			eventually(t, "the flag is on for "+on+" alone", func() bool { return checkout(t, on, nil).Value && !checkout(t, off, nil).Value })
+			eventually(t, "the flag is on for "+on+" alone", func() bool {
+				return checkout(t, on, nil).Value && !checkout(t, off, nil).Value
+			})
 			t.Logf("create took %v, and the answer changed within %v more", created.Sub(start), time.Since(created))
 			if time.Since(created) > 15*time.Second {
 				t.Error("the edit waited for the kubelet's periodic visit")
@@ -105,6 +116,8 @@ func TestPackagesFlagd(t *testing.T) {
 		}
 		c.kubectl(t, "label", "namespace/default", "--overwrite", "idpbuilder.dev/flagd-tenant=demo")
 		defer c.kubectl(t, "label", "namespace/default", "idpbuilder.dev/flagd-tenant-")
-		eventually(t, "a pod gets an answer", func() bool { return strings.Contains(c.inPod(t, curlImage, ask).stdout, "Welcome to the demo") })
+		eventually(t, "a pod gets an answer", func() bool {
+			return strings.Contains(c.inPod(t, curlImage, ask).stdout, "Welcome to the demo")
+		})
 	})
 }

@@ -36,7 +36,10 @@ type cluster struct {
 func newCluster(t *testing.T, name, port string) *cluster {
 	t.Helper()
 	dir := t.TempDir()
-	c := &cluster{name: name, port: port, env: []string{"KUBECONFIG=" + filepath.Join(dir, "kubeconfig"), "IDPBUILDER_CORE_ONLY="}}
+	c := &cluster{
+		name: name, port: port,
+		env: []string{"KUBECONFIG=" + filepath.Join(dir, "kubeconfig"), "IDPBUILDER_CORE_ONLY="},
+	}
 	if os.Getenv("E2E_KEEP") == "" {
 		c.try(t, "delete", name, "--force").ok(t)
 		t.Cleanup(func() { c.try(t, "delete", name, "--force").ok(t) })
@@ -182,14 +185,17 @@ func (c *cluster) exists(t *testing.T, namespace, object string) bool {
 	return c.kubectl(t, "get", "-n", namespace, object, "--ignore-not-found", "-o", "name") != ""
 }
 
-// inPod runs a shell script in a pod of the image, which has the platform's CA at /ca/ca.crt. The pod stays for later calls.
+// inPod runs a shell script in a pod of the image, which has the platform's CA at /ca/ca.crt.
+// The pod stays for later calls.
 func (c *cluster) inPod(t *testing.T, image, script string) result {
 	t.Helper()
 	name, _, _ := strings.Cut(filepath.Base(image), ":")
 	if !c.exists(t, "default", "pod/"+name) {
-		c.apply(t, `{apiVersion: v1, kind: Pod, metadata: {name: `+name+`, namespace: default}, spec: {terminationGracePeriodSeconds: 0,
+		c.apply(t, `{apiVersion: v1, kind: Pod, metadata: {name: `+name+`, namespace: default}, `+
+			`spec: {terminationGracePeriodSeconds: 0,
   volumes: [{name: ca, secret: {secretName: idpbuilder-cert}}],
-  containers: [{name: shell, image: "`+image+`", command: [sleep, "86400"], volumeMounts: [{name: ca, mountPath: /ca}]}]}}`)
+  containers: [{name: shell, image: "`+image+`", command: [sleep, "86400"], `+
+			`volumeMounts: [{name: ca, mountPath: /ca}]}]}}`)
 	}
 	c.kubectl(t, "wait", "-n", "default", "--for=condition=Ready", "--timeout=3m", "pod/"+name)
 	return c.onNode(t, "", "kubectl", "exec", "-n", "default", name, "--", "sh", "-ec", script)

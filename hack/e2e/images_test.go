@@ -44,10 +44,12 @@ func TestImages(t *testing.T) {
 			t.Cleanup(func() { registry(t, "start") })
 			registry(t, "stop")
 		}
-		nodes := write(t, t.TempDir(), "-- kind.yaml --\n{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{role: control-plane}, {role: worker}]}")
+		nodes := write(t, t.TempDir(), "-- kind.yaml --\n"+
+			"{kind: Cluster, apiVersion: kind.x-k8s.io/v1alpha4, nodes: [{role: control-plane}, {role: worker}]}")
 		t.Log(c.create(t, "--core-only", "-p", web, "--kind-config", filepath.Join(nodes, "kind.yaml")).Steps)
 		equal(t, "the node of the package's pod", c.field(t, "web", "pods", ".items[0].spec.nodeName"), c.name+"-worker")
-		equal(t, "what the kubelet pulled", c.kubectl(t, "get", "events", "-A", "--field-selector", "reason=Pulling", "-o", "name"), "")
+		equal(t, "what the kubelet pulled",
+			c.kubectl(t, "get", "events", "-A", "--field-selector", "reason=Pulling", "-o", "name"), "")
 		testLoad(t, c)
 		c.onNode(t, "", "crictl", "inspecti", loadedImage).ok(t)
 		c.try(t, "delete", c.name).ok(t)
@@ -109,7 +111,8 @@ func testCompany(t *testing.T, c *cluster, web string) {
 	}
 	defer func() { c.env = plainEnv }()
 	config := filepath.Join(write(t, co.dir, `-- idpbuilder.yaml --
-{tls-cert: tls.crt, tls-key: tls.key, extra-ca: ca.pem, registry-mirror: "quay.io=https://mirror.company.test/quay"}`), "idpbuilder.yaml")
+{tls-cert: tls.crt, tls-key: tls.key, extra-ca: ca.pem, registry-mirror: "quay.io=https://mirror.company.test/quay"}`),
+		"idpbuilder.yaml")
 	authority, err := os.ReadFile(filepath.Join(co.dir, "ca.pem"))
 	if err != nil {
 		t.Fatal(err)
@@ -124,15 +127,20 @@ func testCompany(t *testing.T, c *cluster, web string) {
 
 	// The flags are not given again. The command, Argo CD and Crossplane each need the proxy and the authority.
 	remote := func(name, source string) gitserver.File {
-		return gitserver.File{Data: strings.Replace(appYAML(name, "", source), `repoURL: "cnoe://", targetRevision: HEAD, `, "", 1)}
+		return gitserver.File{
+			Data: strings.Replace(appYAML(name, "", source), `repoURL: "cnoe://", targetRevision: HEAD, `, "", 1),
+		}
 	}
 	co.git.Public("org/apps").Commit("main", gitserver.Files{
-		"git.yaml":            remote("git", `repoURL: "https://git.company.test/org/apps", targetRevision: main, path: manifests`),
+		"git.yaml": remote("git",
+			`repoURL: "https://git.company.test/org/apps", targetRevision: main, path: manifests`),
 		"chart.yaml":          remote("chart", `repoURL: "https://charts.company.test", targetRevision: 1.0.0, chart: note`),
 		"manifests/note.yaml": {Data: configMap("note", "from Git")},
 	})
 	configuration := newPackage(t, "tools", packageYAML("tools", "  requires: [crossplane]")+
-		"-- manifests/tools.yaml --\n{apiVersion: pkg.crossplane.io/v1, kind: Configuration, metadata: {name: tools}, spec: {package: \""+tools+"\"}}")
+		"-- manifests/tools.yaml --\n"+
+		"{apiVersion: pkg.crossplane.io/v1, kind: Configuration, metadata: {name: tools}, "+
+		"spec: {package: \""+tools+"\"}}")
 	second := c.try(t, c.createArgs("-p", "https://git.company.test/org/apps", "-p", configuration)...).ok(t)
 	equal(t, "the value from Git", c.field(t, "git", "configmap/note", ".data.value"), "from Git")
 	equal(t, "the value from the chart", c.field(t, "chart", "configmap/note", ".data.value"), "from the chart")
@@ -153,7 +161,8 @@ func testCompany(t *testing.T, c *cluster, web string) {
 			t.Errorf("the proxy was asked for %s", host)
 		}
 	}
-	shown := first.stdout + first.stderr + second.stdout + second.stderr + c.idp(t, "status", "-o", "json") + c.kubectl(t, "get", "configmaps", "-A", "-o", "yaml")
+	shown := first.stdout + first.stderr + second.stdout + second.stderr +
+		c.idp(t, "status", "-o", "json") + c.kubectl(t, "get", "configmaps", "-A", "-o", "yaml")
 	if strings.Contains(shown, "w0rd-of-proxy") {
 		t.Error("the proxy's password is in the output or in a ConfigMap")
 	}

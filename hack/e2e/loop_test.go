@@ -13,13 +13,17 @@ import (
 
 func (c *cluster) testDev(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "loop")
-	write(t, dir, "-- app.yaml --\n"+appYAML("loop", "manifests", "path: ., directory: {recurse: true}")+"-- manifests/a.yaml --\n"+configMap("a", "first"))
+	write(t, dir, "-- app.yaml --\n"+appYAML("loop", "manifests", "path: ., directory: {recurse: true}")+
+		"-- manifests/a.yaml --\n"+configMap("a", "first"))
 	c.removeAfter(t, "loop")
 	dev := c.start(t, "dev", "--name", c.name, "-p", dir)
 	dev.await(t, "Watching")
 	arrives := func(name, want string) {
 		t.Helper()
-		for t.Log(dev.await(t, " healthy after ")); !c.exists(t, "loop", "configmap/"+name) || c.field(t, "loop", "configmap/"+name, ".data.value") != want; {
+		arrived := func() bool {
+			return c.exists(t, "loop", "configmap/"+name) && c.field(t, "loop", "configmap/"+name, ".data.value") == want
+		}
+		for t.Log(dev.await(t, " healthy after ")); !arrived(); {
 			dev.await(t, " healthy after ")
 		}
 	}
@@ -32,7 +36,8 @@ func (c *cluster) testDev(t *testing.T) {
 	fetch(c.web(t), "POST", stray, `{"content": "aGk="}`, "Authorization", token, "Content-Type", "application/json").ok(t)
 	write(t, dir, "-- manifests/a.yaml --\n"+configMap("a", "overwritten"))
 	arrives("a", "overwritten")
-	equal(t, "the status of the other commit's file", fetch(c.web(t), "GET", stray, "", "Authorization", token).status, 404)
+	equal(t, "the status of the other commit's file",
+		fetch(c.web(t), "GET", stray, "", "Authorization", token).status, 404)
 	c.kubectl(t, "delete", "pods", "-n", "gitea", "-l", "app=gitea")
 	write(t, dir, "-- manifests/a.yaml --\n"+configMap("a", "saved"))
 	arrives("a", "saved")
@@ -70,14 +75,17 @@ func (c *cluster) testStatus(t *testing.T) {
 	browser := write(t, t.TempDir(), "-- xdg-open --\n#!/bin/sh\necho \"browser got $1\"\n")
 	opener := c.command("open", "argo-cd", "--name", c.name)
 	opener.Env = append(opener.Env, "PATH="+browser+string(os.PathListSeparator)+os.Getenv("PATH"))
-	if err := cmp.Or(os.Chmod(filepath.Join(browser, "xdg-open"), 0o755), os.Symlink("xdg-open", filepath.Join(browser, "open"))); err != nil {
+	script := filepath.Join(browser, "xdg-open")
+	if err := cmp.Or(os.Chmod(script, 0o755), os.Symlink("xdg-open", filepath.Join(browser, "open"))); err != nil {
 		t.Fatal(err)
 	}
 	contains(t, run(t, opener).ok(t).stdout, "browser got "+c.url("argocd"))
 
 	c.removeAfter(t, "leaky")
-	c.create(t, "--no-wait", "-p", newPackage(t, "leaky", packageYAML("leaky", "  secrets: [{name: login, namespaces: [leaky], generate: [PASSWORD]}]")+
-		"-- manifests/a.yaml --\n"+deployment("leaky", shell("echo my password is $PASSWORD; exit 7")+", envFrom: [{secretRef: {name: login}}]", "")))
+	c.create(t, "--no-wait", "-p", newPackage(t, "leaky",
+		packageYAML("leaky", "  secrets: [{name: login, namespaces: [leaky], generate: [PASSWORD]}]")+
+			"-- manifests/a.yaml --\n"+deployment("leaky", shell("echo my password is $PASSWORD; exit 7")+
+			", envFrom: [{secretRef: {name: login}}]", "")))
 	eventually(t, "status names the crash", func() bool {
 		status := c.try(t, "status", "--name", c.name)
 		return status.code == 1 && strings.Contains(status.stdout, "code 7")
@@ -97,8 +105,14 @@ func (c *cluster) testStatus(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	for text, want := range map[string]bool{"my password is [secret]": true, "Started container main": true, `"diagnoses"`: true,
-		c.secret(t, "leaky").Data["PASSWORD"]: false, c.secret(t, "gitea").Password: false, c.secret(t, "gitea").Token: false} {
+	for text, want := range map[string]bool{
+		"my password is [secret]":             true,
+		"Started container main":              true,
+		`"diagnoses"`:                         true,
+		c.secret(t, "leaky").Data["PASSWORD"]: false,
+		c.secret(t, "gitea").Password:         false,
+		c.secret(t, "gitea").Token:            false,
+	} {
 		equal(t, "whether the bundle has "+text, strings.Contains(all.String(), text), want)
 	}
 }

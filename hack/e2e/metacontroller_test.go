@@ -25,10 +25,12 @@ spec:
     resource: namespaces
 `+indent+`labelSelector: {matchLabels: {team: "true"}}
 `)
-		return run(t, exec.Command("bin/idpbuilder", "validate", "--core-only", "--strict", "--fetch", "-p", "builtin:metacontroller", "-p", dir))
+		return run(t, exec.Command("bin/idpbuilder", "validate", "--core-only", "--strict", "--fetch",
+			"-p", "builtin:metacontroller", "-p", dir))
 	}
 	validate("    ").ok(t)
-	contains(t, validate("  ").exits(t, 2).failure(), "controller.yaml:8", `unknown field "labelSelector"; it belongs under spec.parentResource`)
+	contains(t, validate("  ").exits(t, 2).failure(),
+		"controller.yaml:8", `unknown field "labelSelector"; it belongs under spec.parentResource`)
 }
 
 func TestPackagesMetacontroller(t *testing.T) {
@@ -46,7 +48,8 @@ func TestPackagesMetacontroller(t *testing.T) {
 
 	holds := func(t *testing.T, namespace string) string {
 		t.Helper()
-		names := c.kubectl(t, "get", "-n", namespace, "serviceaccount,resourcequota,rolebinding", "--field-selector=metadata.name=team", "-o", "name")
+		names := c.kubectl(t, "get", "-n", namespace, "serviceaccount,resourcequota,rolebinding",
+			"--field-selector=metadata.name=team", "-o", "name")
 		return strings.ReplaceAll(names, "\n", " ")
 	}
 	newProfile := func(t *testing.T, name string) {
@@ -61,7 +64,8 @@ func TestPackagesMetacontroller(t *testing.T) {
 	}
 	can := func(t *testing.T, user, request string) string {
 		t.Helper()
-		return strings.TrimSpace(c.onNode(t, "", append([]string{"kubectl", "auth", "can-i", "--as", user}, strings.Fields(request)...)...).stdout)
+		return strings.TrimSpace(c.onNode(t, "",
+			append([]string{"kubectl", "auth", "can-i", "--as", user}, strings.Fields(request)...)...).stdout)
 	}
 	const team = "system:serviceaccount:team-a:team"
 
@@ -69,7 +73,8 @@ func TestPackagesMetacontroller(t *testing.T) {
 	newProfile(t, "team-a")
 
 	t.Run("Labelled", func(t *testing.T) {
-		equal(t, "the quota", c.field(t, "team-a", "resourcequota/team", ".spec.hard"), `{"pods":"20","requests.cpu":"2","requests.memory":"4Gi"}`)
+		equal(t, "the quota", c.field(t, "team-a", "resourcequota/team", ".spec.hard"),
+			`{"pods":"20","requests.cpu":"2","requests.memory":"4Gi"}`)
 		equal(t, "the team's right at home", can(t, team, "create deployments -n team-a"), "yes")
 		equal(t, "the team's right elsewhere", can(t, team, "create deployments -n no-team"), "no")
 		c.kubectl(t, "delete", "-n", "team-a", "resourcequota/team")
@@ -79,12 +84,15 @@ func TestPackagesMetacontroller(t *testing.T) {
 	t.Run("Recreated", func(t *testing.T) {
 		c.kubectl(t, "delete", "namespace", "team-a", "--timeout=2m")
 		newProfile(t, "team-a")
-		equal(t, "the account's owner", c.field(t, "team-a", "serviceaccount/team", ".metadata.ownerReferences[0].uid"), c.field(t, "", "namespace/team-a", ".metadata.uid"))
+		equal(t, "the account's owner",
+			c.field(t, "team-a", "serviceaccount/team", ".metadata.ownerReferences[0].uid"),
+			c.field(t, "", "namespace/team-a", ".metadata.uid"))
 	})
 
 	t.Run("Unlabelled", func(t *testing.T) {
 		equal(t, "what an unlabelled namespace holds", holds(t, "no-team"), "")
-		equal(t, "the namespaces with the account", c.kubectl(t, "get", "serviceaccounts", "-A", "--field-selector=metadata.name=team", "-o", "jsonpath={.items[*].metadata.namespace}"), "team-a")
+		equal(t, "the namespaces with the account", c.kubectl(t, "get", "serviceaccounts", "-A",
+			"--field-selector=metadata.name=team", "-o", "jsonpath={.items[*].metadata.namespace}"), "team-a")
 		// The admission policy would hide a selector that selects too much, but not from the log.
 		// A call for the profile itself may fail, until the hook's new Service is routed.
 		for line := range strings.Lines(c.kubectl(t, "logs", "-n", "metacontroller", "deployment/metacontroller")) {
@@ -112,7 +120,8 @@ func TestPackagesMetacontroller(t *testing.T) {
 			equal(t, "the answer to "+request, can(t, self, request), want)
 		}
 		bind := func(namespace string) result {
-			return c.onNode(t, "", "kubectl", "create", "rolebinding", "trial", "-n", namespace, "--clusterrole=edit", "--user=someone", "--as", self, "--dry-run=server")
+			return c.onNode(t, "", "kubectl", "create", "rolebinding", "trial", "-n", namespace,
+				"--clusterrole=edit", "--user=someone", "--as", self, "--dry-run=server")
 		}
 		bind("team-a").ok(t)
 		contains(t, bind("no-team").exits(t, 1).stderr, "only in a namespace with the label")
@@ -120,7 +129,8 @@ func TestPackagesMetacontroller(t *testing.T) {
 	})
 
 	t.Run("Values", func(t *testing.T) {
-		c.create(t, "-p", "builtin:metacontroller", "--set", "metacontroller.role=view", "--set", "metacontroller.quota.cpu=0.5")
+		c.create(t, "-p", "builtin:metacontroller",
+			"--set", "metacontroller.role=view", "--set", "metacontroller.quota.cpu=0.5")
 		eventually(t, "the profile follows the values", func() bool {
 			return c.field(t, "team-a", "resourcequota/team", `.spec.hard.requests\.cpu`) == "500m" &&
 				can(t, team, "create deployments -n team-a") == "no" && can(t, team, "list pods -n team-a") == "yes"

@@ -76,7 +76,8 @@ func (c operatorCluster) applyIn(t *testing.T, namespace string, documents ...st
 }
 
 func sleepingPod(name, spec string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s}\nspec: {terminationGracePeriodSeconds: 0, containers: [{name: main, %s}], %s}",
+	return fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s}\n"+
+		"spec: {terminationGracePeriodSeconds: 0, containers: [{name: main, %s}], %s}",
 		name, shell("sleep 3600"), spec)
 }
 
@@ -96,12 +97,16 @@ func (c operatorCluster) mark(t *testing.T, namespace, pod string) string {
 
 func (c operatorCluster) awaitMark(t *testing.T, namespace, pod, want string) {
 	t.Helper()
-	eventually(t, fmt.Sprintf("pod %s is annotated %q", pod, want), func() bool { return c.mark(t, namespace, pod) == want })
+	eventually(t, fmt.Sprintf("pod %s is annotated %q", pod, want), func() bool {
+		return c.mark(t, namespace, pod) == want
+	})
 }
 
 func (c operatorCluster) awaitStatus(t *testing.T, namespace, path, want string) {
 	t.Helper()
-	eventually(t, fmt.Sprintf("the policy's %s is %q", path, want), func() bool { return c.field(t, namespace, "nodefpol/strict", ".status."+path) == want })
+	eventually(t, fmt.Sprintf("the policy's %s is %q", path, want), func() bool {
+		return c.field(t, namespace, "nodefpol/strict", ".status."+path) == want
+	})
 }
 
 func (c operatorCluster) awaitEvent(t *testing.T, namespace, reason, text string) {
@@ -113,9 +118,11 @@ func (c operatorCluster) awaitEvent(t *testing.T, namespace, reason, text string
 
 func (c operatorCluster) testWithoutImage(t *testing.T) {
 	// A cluster that was kept may have the image.
-	fetch(c.web(t), "DELETE", c.url("gitea")+"/api/v1/packages/giteaAdmin/container/"+operatorName+"/latest", "", "Authorization", "token "+c.secret(t, "gitea").Token)
+	fetch(c.web(t), "DELETE", c.url("gitea")+"/api/v1/packages/giteaAdmin/container/"+operatorName+"/latest", "",
+		"Authorization", "token "+c.secret(t, "gitea").Token)
 	// With this grace period, only the missing image can end the run before its timeout.
-	failure := c.try(t, c.createArgs("-p", "builtin:"+operatorName, "--grace-period", "1h", "--timeout", "3m")...).exits(t, 1).failure()
+	failure := c.try(t, c.createArgs("-p", "builtin:"+operatorName,
+		"--grace-period", "1h", "--timeout", "3m")...).exits(t, 1).failure()
 	t.Log(failure)
 	contains(t, failure, "not found", "make -C "+operatorSource+" deploy CLUSTER="+c.name)
 	if strings.Contains(failure, "--timeout") {
@@ -125,20 +132,24 @@ func (c operatorCluster) testWithoutImage(t *testing.T) {
 
 func (c operatorCluster) testInCluster(t *testing.T) {
 	run(t, c.make("deploy")).ok(t)
-	equal(t, "the Pod Security level", c.field(t, "default", "namespace/"+operatorName, `.metadata.labels.pod-security\.kubernetes\.io/enforce`), "restricted")
+	equal(t, "the Pod Security level",
+		c.field(t, "default", "namespace/"+operatorName, `.metadata.labels.pod-security\.kubernetes\.io/enforce`),
+		"restricted")
 	c.checkModes(t)
 }
 
 func (c operatorCluster) testOwnAccount(t *testing.T) {
 	as := func(args ...string) result {
-		return c.onNode(t, "", append([]string{"kubectl", "--as=system:serviceaccount:" + operatorName + ":" + operatorName}, args...)...)
+		return c.onNode(t, "",
+			append([]string{"kubectl", "--as=system:serviceaccount:" + operatorName + ":" + operatorName}, args...)...)
 	}
 	for _, action := range []string{"get secrets", "delete nodes", "create pods"} {
 		equal(t, "the right to "+action, strings.TrimSpace(as(strings.Fields("auth can-i -A "+action)...).stdout), "no")
 	}
 	ns := c.namespace(t)
 	// kubectl reads what it patches, which the operator has no need to.
-	c.kubectl(t, "create", "rolebinding", "view", "-n", ns, "--clusterrole=view", "--serviceaccount="+operatorName+":"+operatorName)
+	c.kubectl(t, "create", "rolebinding", "view", "-n", ns,
+		"--clusterrole=view", "--serviceaccount="+operatorName+":"+operatorName)
 	c.applyIn(t, ns, sleepingPod("web", ""))
 	patch := func(text string) result { return as("patch", "--dry-run=server", "-n", ns, "pod/web", "-p", text) }
 	patch(`{"metadata": {"annotations": {"nodefpol.k8space.io/violates": "x"}}}`).ok(t)
@@ -153,7 +164,8 @@ func (c operatorCluster) testOwnAccount(t *testing.T) {
 		contains(t, patch(text).exits(t, 1).stderr, "only its own annotation")
 	}
 	for namespace, name := range map[string]string{"kube-system": "coredns", operatorName: operatorName} {
-		contains(t, as("delete", "--dry-run=server", "-n", namespace, "deployment/"+name).exits(t, 1).stderr, "delete nothing in a system namespace")
+		contains(t, as("delete", "--dry-run=server", "-n", namespace, "deployment/"+name).exits(t, 1).stderr,
+			"delete nothing in a system namespace")
 	}
 }
 
@@ -166,7 +178,8 @@ func (c operatorCluster) checkModes(t *testing.T) {
 	c.awaitMark(t, ns, "later", "strict")
 	c.awaitStatus(t, ns, "violations[*].pod", "before later")
 	equal(t, "the annotation of a pod with its own account", c.mark(t, ns, "good"), "")
-	contains(t, strings.Join(strings.Fields(c.kubectl(t, "get", "nodefpol", "-n", ns)), " "), "NAME MODE VIOLATIONS COMPLIANT READY AGE strict Annotate 2 False True")
+	contains(t, strings.Join(strings.Fields(c.kubectl(t, "get", "nodefpol", "-n", ns)), " "),
+		"NAME MODE VIOLATIONS COMPLIANT READY AGE strict Annotate 2 False True")
 	c.awaitEvent(t, ns, "DefaultServiceAccount", "pod/before")
 	c.awaitEvent(t, ns, "Annotated", "Pod later")
 
@@ -175,7 +188,9 @@ func (c operatorCluster) checkModes(t *testing.T) {
 	c.awaitMark(t, ns, "later", "")
 
 	c.applyIn(t, ns, noDefaults("Annotate"), deployment("web", shell("sleep 3600"), ""),
-		"apiVersion: batch/v1\nkind: Job\nmetadata: {name: work}\nspec: {template: {spec: {terminationGracePeriodSeconds: 0, restartPolicy: Never, containers: [{name: main, "+shell("sleep 3600")+"}]}}}")
+		"apiVersion: batch/v1\nkind: Job\nmetadata: {name: work}\n"+
+			"spec: {template: {spec: {terminationGracePeriodSeconds: 0, restartPolicy: Never, "+
+			"containers: [{name: main, "+shell("sleep 3600")+"}]}}}")
 	c.awaitStatus(t, ns, "violationCount", "4")
 	c.applyIn(t, ns, noDefaults("Delete"))
 	eventually(t, "only the good pod is left", func() bool {
@@ -203,7 +218,8 @@ func (c operatorCluster) testSpared(t *testing.T) {
 	for _, ns := range []string{"kube-public", operatorName} {
 		c.applyIn(t, ns, `{apiVersion: v1, kind: Pod, metadata: {name: system}, spec: {terminationGracePeriodSeconds: 0,
   securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}},
-  containers: [{name: main, `+shell("sleep 3600")+`, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}`, noDefaults("Delete"))
+  containers: [{name: main, `+shell("sleep 3600")+`, `+
+			`securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}`, noDefaults("Delete"))
 		c.awaitStatus(t, ns, "violations[*].reason", "SystemNamespace")
 		c.awaitMark(t, ns, "system", "strict")
 		c.kubectl(t, "delete", "-n", ns, "nodefpol/strict", "pod/system")
@@ -212,7 +228,8 @@ func (c operatorCluster) testSpared(t *testing.T) {
 	// It goes as soon as Argo CD's mark does.
 	c.create(t, "--set", operatorName+".trackingLabels=[app.kubernetes.io/instance]")
 	ns := c.namespace(t)
-	c.applyIn(t, ns, strings.Replace(deployment("web", shell("sleep 3600"), ""), "{name: web}", "{name: web, labels: {app.kubernetes.io/instance: shop}}", 1), noDefaults("Delete"))
+	c.applyIn(t, ns, strings.Replace(deployment("web", shell("sleep 3600"), ""),
+		"{name: web}", "{name: web, labels: {app.kubernetes.io/instance: shop}}", 1), noDefaults("Delete"))
 	c.awaitStatus(t, ns, "violations[*].reason", "ManagedByArgoCD")
 	c.kubectl(t, "rollout", "status", "-n", ns, "deployment/web", "--timeout=2m")
 	c.kubectl(t, "label", "-n", ns, "deployment/web", "app.kubernetes.io/instance-")
@@ -230,7 +247,8 @@ func (c operatorCluster) testAdmission(t *testing.T) {
 	try(guarded, "").ok(t)
 	c.create(t, "--set", operatorName+".admission=true", "--set", operatorName+".systemNamespaces=["+system+"]")
 	eventually(t, "a pod is refused", func() bool { return try(guarded, "").code != 0 })
-	contains(t, try(guarded, "serviceAccountName: default").exits(t, 1).stderr, "NoDefaultsPolicy strict forbids the default service account")
+	contains(t, try(guarded, "serviceAccountName: default").exits(t, 1).stderr,
+		"NoDefaultsPolicy strict forbids the default service account")
 	try(guarded, "serviceAccountName: own").ok(t)
 	for _, ns := range []string{free, system, "kube-public"} {
 		try(ns, "").ok(t)
@@ -263,7 +281,9 @@ func (c operatorCluster) startOnHost(t *testing.T) (stop func()) {
 
 func (c operatorCluster) testOnHost(t *testing.T) {
 	stop := c.startOnHost(t)
-	eventually(t, "the operator's pod is gone", func() bool { return c.kubectl(t, "get", "-n", operatorName, "deployments,pods", "-o", "name") == "" })
+	eventually(t, "the operator's pod is gone", func() bool {
+		return c.kubectl(t, "get", "-n", operatorName, "deployments,pods", "-o", "name") == ""
+	})
 	c.checkModes(t)
 
 	ns := c.namespace(t)
@@ -291,7 +311,8 @@ func (c operatorCluster) testRebuild(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	write(t, dir, fmt.Sprintf("-- overlay.json --\n{\"Replace\": {%q: %q}}\n-- main.go --\n%s", source, filepath.Join(dir, "main.go"),
+	write(t, dir, fmt.Sprintf("-- overlay.json --\n{\"Replace\": {%q: %q}}\n-- main.go --\n%s",
+		source, filepath.Join(dir, "main.go"),
 		strings.Replace(string(text), "starting the operator", "starting an edited operator", 1)))
 	run(t, c.make("deploy", "GOFLAGS="+os.Getenv("GOFLAGS")+" -overlay="+filepath.Join(dir, "overlay.json"))).ok(t)
 	contains(t, c.kubectl(t, "logs", "-n", operatorName, pod()), "starting an edited operator")
@@ -303,6 +324,7 @@ func (c operatorCluster) testRemoval(t *testing.T) {
 	c.awaitMark(t, ns, "left", "strict")
 	c.idp(t, "package", "remove", operatorName)
 	equal(t, "the annotation", c.mark(t, ns, "left"), "")
-	equal(t, "why the policy is not ready", c.field(t, ns, "nodefpol/strict", `.status.conditions[?(@.type=="Ready")].reason`), "OperatorRemoved")
+	equal(t, "why the policy is not ready",
+		c.field(t, ns, "nodefpol/strict", `.status.conditions[?(@.type=="Ready")].reason`), "OperatorRemoved")
 	c.kubectl(t, "delete", "-n", ns, "nodefpol/strict", "--timeout=30s")
 }

@@ -55,7 +55,8 @@ func (c *cluster) testDemo(t *testing.T) {
 	for line := range strings.SplitSeq(states, "\n") {
 		contains(t, line, " Synced Healthy")
 	}
-	contains(t, c.inPod(t, curlImage, "curl -fsS --cacert /ca/ca.crt "+c.url("hello")+" https://gitea.cnoe.localtest.me/api/healthz").ok(t).stdout,
+	contains(t, c.inPod(t, curlImage,
+		"curl -fsS --cacert /ca/ca.crt "+c.url("hello")+" https://gitea.cnoe.localtest.me/api/healthz").ok(t).stdout,
 		"Hello from idpbuilder", `"pass"`)
 
 	kubeconfig, err := os.ReadFile(strings.TrimPrefix(c.env[0], "KUBECONFIG="))
@@ -73,13 +74,16 @@ func (c *cluster) testLogins(t *testing.T) {
 	c.kubectl(t, "delete", "pods", "-n", "gitea", "--all")
 	c.kubectl(t, "rollout", "status", "-n", "gitea", "deployment/my-gitea")
 	client := c.web(t)
-	eventually(t, "Gitea answers again", func() bool { return fetch(client, "GET", c.url("gitea")+"/api/healthz", "").status == 200 })
+	eventually(t, "Gitea answers again", func() bool {
+		return fetch(client, "GET", c.url("gitea")+"/api/healthz", "").status == 200
+	})
 	c.checkLogins(t, c.url("argocd"), c.url("gitea"))
 }
 
 func (c *cluster) testDisplacement(t *testing.T) {
 	own := newPackage(t, "metric-server", "-- manifests/a.yaml --\n"+configMap("a", "1"))
-	contains(t, c.try(t, c.createArgs("-p", own)...).exits(t, 2).failure(), "displaces the built-in package metrics-server", "--recreate", "Nothing was changed")
+	contains(t, c.try(t, c.createArgs("-p", own)...).exits(t, 2).failure(),
+		"displaces the built-in package metrics-server", "--recreate", "Nothing was changed")
 	c.idp(t, "package", "remove", "metrics-server")
 	equal(t, "metrics-server's Deployment", c.exists(t, "kube-system", "deployment/metrics-server"), false)
 	equal(t, "the user's Application", c.create(t, "-p", own).app(t, "metric-server").State, "healthy")
@@ -87,19 +91,25 @@ func (c *cluster) testDisplacement(t *testing.T) {
 }
 
 func (c *cluster) testEdits(t *testing.T) {
-	kept := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: kept, annotations: {argocd.argoproj.io/sync-options: Prune=false}}\n"
-	dir := newPackage(t, "edits", "-- manifests/a.yaml --\n"+configMap("a", "one")+"-- manifests/b.yaml --\n"+configMap("b", "one")+
+	kept := "apiVersion: v1\nkind: ConfigMap\n" +
+		"metadata: {name: kept, annotations: {argocd.argoproj.io/sync-options: Prune=false}}\n"
+	dir := newPackage(t, "edits", "-- manifests/a.yaml --\n"+configMap("a", "one")+
+		"-- manifests/b.yaml --\n"+configMap("b", "one")+
 		"-- manifests/kept.yaml --\n"+kept+"-- manifests/.env --\nTOKEN=1\n-- .gitignore --\n.env\n")
 	c.removeAfter(t, "edits")
 	first := c.create(t, "-p", dir).app(t, "edits")
 	client, repository := c.web(t), c.url("gitea")+"/api/v1/repos/giteaAdmin/idpbuilder-e2e-edits-manifests"
-	eventually(t, "Gitea's API has taken in the first push", func() bool { return fetch(client, "GET", repository+"/commits", "").status == 200 })
+	eventually(t, "Gitea's API has taken in the first push", func() bool {
+		return fetch(client, "GET", repository+"/commits", "").status == 200
+	})
 	equal(t, "the status of an ignored file", fetch(client, "GET", repository+"/raw/.env", "").status, 404)
 
 	snapshot := func() string {
-		return c.kubectl(t, "get", "pods", "-A", "-o", "jsonpath={.items[*].metadata.uid} {.items[*].status.containerStatuses[*].restartCount}") +
+		return c.kubectl(t, "get", "pods", "-A", "-o",
+			"jsonpath={.items[*].metadata.uid} {.items[*].status.containerStatuses[*].restartCount}") +
 			c.field(t, "idpbuilder", "configmap/record", ".metadata.resourceVersion") +
-			c.field(t, "argocd", "application/edits", ".status.operationState.startedAt") + fetch(client, "GET", repository+"/commits", "").ok(t)
+			c.field(t, "argocd", "application/edits", ".status.operationState.startedAt") +
+			fetch(client, "GET", repository+"/commits", "").ok(t)
 	}
 	before := snapshot()
 	equal(t, "the revision after an unchanged run", c.create(t, "-p", dir).app(t, "edits").Revision, first.Revision)
@@ -122,14 +132,17 @@ func (c *cluster) testEdits(t *testing.T) {
 	// Drift is repaired without selfHeal, and the package is remembered without its directory.
 	c.kubectl(t, "delete", "-n", "edits", "configmap/a")
 	eventually(t, "Argo CD sees the drift", func() bool {
-		return strings.Contains(c.field(t, "argocd", "application/edits", `.status.resources[?(@.name=="a")].status`), "OutOfSync")
+		return strings.Contains(
+			c.field(t, "argocd", "application/edits", `.status.resources[?(@.name=="a")].status`), "OutOfSync")
 	})
 	c.create(t)
 	equal(t, "the repaired value", c.field(t, "edits", "configmap/a", ".data.value"), "two")
 
 	write(t, dir, "-- manifests/a.yaml --\n"+configMap("a", "three"))
 	equal(t, "the outcome of --no-wait", c.create(t, "-p", dir, "--no-wait").Outcome, "applied")
-	eventually(t, "the change arrives", func() bool { return c.field(t, "edits", "configmap/a", ".data.value") == "three" })
+	eventually(t, "the change arrives", func() bool {
+		return c.field(t, "edits", "configmap/a", ".data.value") == "three"
+	})
 
 	watch := c.start(t, c.createArgs("-p", dir, "--no-exit")...)
 	watch.await(t, "Watching")
@@ -142,18 +155,25 @@ func (c *cluster) testEdits(t *testing.T) {
 func (c *cluster) testFixedFlags(t *testing.T) {
 	refusal := c.try(t, "create", "--name", c.name, "--port", "9999", "--protocol", "http", "--kube-version", "1.33.0",
 		"--extra-ports", "1:2", "--listen-address", "0.0.0.0").exits(t, 2).failure()
-	contains(t, refusal, "5 problems", "--port 18443", "--protocol https", "--kube-version v1.34.3", "no --extra-ports", "--listen-address 127.0.0.1", "--recreate")
+	contains(t, refusal, "5 problems",
+		"--port 18443", "--protocol https", "--kube-version v1.34.3",
+		"no --extra-ports", "--listen-address 127.0.0.1", "--recreate")
 	contains(t, c.try(t, "create", "--name", "e2e-other", "--port", c.port).exits(t, 2).failure(), c.port, "in use")
 
 	// A record from another release.
 	record := c.field(t, "idpbuilder", "configmap/record", `.data.record\.json`)
 	store := func(text string) {
-		c.onNode(t, text, "sh", "-c", "kubectl create configmap record -n idpbuilder --from-file=record.json=/dev/stdin --dry-run=client -o yaml | kubectl replace -f -").ok(t)
+		c.onNode(t, text, "sh", "-c",
+			"kubectl create configmap record -n idpbuilder --from-file=record.json=/dev/stdin --dry-run=client -o yaml "+
+				"| kubectl replace -f -").ok(t)
 	}
 	store(strings.Replace(record, `"format": 1`, `"format": 99`, 1))
 	contains(t, c.try(t, c.createArgs()...).exits(t, 2).failure(), "format 99", "use the newer one")
 	c.apply(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: retired, namespace: argocd}}")
-	store(strings.NewReplacer(`"gitea": "`, `"gitea": "0.`, `"core": [`, `"core": [{"kind": "ConfigMap", "namespace": "argocd", "name": "retired"},`).Replace(record))
+	store(strings.NewReplacer(
+		`"gitea": "`, `"gitea": "0.`,
+		`"core": [`, `"core": [{"kind": "ConfigMap", "namespace": "argocd", "name": "retired"},`,
+	).Replace(record))
 	contains(t, c.try(t, c.createArgs()...).exits(t, 2).failure(), "--upgrade")
 	password := c.secret(t, "gitea").Password
 	c.create(t, "--upgrade")

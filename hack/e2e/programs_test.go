@@ -15,7 +15,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/hack/testbed"
 )
 
-// needProgram publishes a program that is given by path as its image, on the testbed. It skips the test when none is given.
+// needProgram publishes a program that is given by path as its image, on the testbed.
+// It skips the test when none is given.
 func needProgram(t *testing.T, program testbed.Program) {
 	t.Helper()
 	if !onTestbed() {
@@ -23,7 +24,8 @@ func needProgram(t *testing.T, program testbed.Program) {
 	}
 	path := os.Getenv(program.Variable)
 	if path == "" {
-		t.Skipf("the testbed cannot build %s: set %s to the absolute path of a static build of its program", program.Image, program.Variable)
+		t.Skipf("the testbed cannot build %s: set %s to the absolute path of a static build of its program",
+			program.Image, program.Variable)
 	}
 	binary, err := os.ReadFile(path)
 	if err != nil {
@@ -41,7 +43,8 @@ func needProgram(t *testing.T, program testbed.Program) {
 	}
 	staging := program.Image + "-staging"
 	run(t, exec.Command("crane", "append", "-f", file, "-t", staging)).ok(t)
-	run(t, exec.Command("crane", append([]string{"mutate", staging, "-t", program.Image, "--set-platform=linux/amd64"}, program.Config...)...)).ok(t)
+	run(t, exec.Command("crane",
+		append([]string{"mutate", staging, "-t", program.Image, "--set-platform=linux/amd64"}, program.Config...)...)).ok(t)
 }
 
 // copyOfPackage returns a copy of a custom package, to edit.
@@ -57,6 +60,7 @@ func copyOfPackage(t *testing.T, name string) string {
 // checkRestricted shows that a namespace refuses a pod that only the baseline level allows.
 func (c *cluster) checkRestricted(t *testing.T, namespace string) {
 	t.Helper()
-	refusal := c.onNode(t, "", "kubectl", "run", "plain", "-n", namespace, "--image", busybox, "--dry-run=server").exits(t, 1)
+	refusal := c.onNode(t, "", "kubectl", "run", "plain", "-n", namespace,
+		"--image", busybox, "--dry-run=server").exits(t, 1)
 	contains(t, refusal.stderr, `violates PodSecurity "restricted`)
 }

@@ -10,7 +10,8 @@ import (
 	"testing"
 )
 
-// testSecondCluster builds another platform beside the first, with every setting changed, and kills the run in each step.
+// testSecondCluster builds another platform beside the first, with every setting changed,
+// and kills the run in each step.
 func (c *cluster) testSecondCluster(t *testing.T) {
 	second := newCluster(t, "e2e-second", "19443")
 	files := write(t, t.TempDir(), `-- kind.yaml --
@@ -35,9 +36,11 @@ data:
 {"auths": {"registry.example.com": {}}}
 `)
 	slow := newPackage(t, "slow", "-- manifests/a.yaml --\n"+configMap("a", "1")+"-- manifests/hook.yaml --\n"+slowHook(2))
-	args := second.createArgs("--core-only", "--host", "idp.test", "--use-path-routing", "--package-dir", "examples/hello", "-p", slow,
+	args := second.createArgs("--core-only", "--host", "idp.test", "--use-path-routing",
+		"--package-dir", "examples/hello", "-p", slow,
 		"--kind-config", filepath.Join(files, "kind.yaml"), "--extra-ports", "13000:32223", "--kube-version", "1.34.3",
-		"--registry-config="+filepath.Join(files, "missing.json")+","+filepath.Join(files, "auth.json"), "-c", "argocd:"+filepath.Join(files, "argocd.yaml"))
+		"--registry-config="+filepath.Join(files, "missing.json")+","+filepath.Join(files, "auth.json"),
+		"-c", "argocd:"+filepath.Join(files, "argocd.yaml"))
 	kill := func(at string) {
 		killed := second.start(t, args...)
 		killed.await(t, at)
@@ -56,19 +59,24 @@ data:
 	client := second.web(t)
 	second.checkLogins(t, base+"/argocd", base+"/gitea")
 	contains(t, fetch(client, "GET", base+"/hello/", "").ok(t), "Hello from idpbuilder")
-	contains(t, second.inPod(t, curlImage, "curl -fsS --cacert /ca/ca.crt "+base+"/hello/ https://idp.test/gitea/api/healthz http://argocd-server.argocd:443/api/version").ok(t).stdout,
+	contains(t, second.inPod(t, curlImage, "curl -fsS --cacert /ca/ca.crt "+base+"/hello/ "+
+		"https://idp.test/gitea/api/healthz http://argocd-server.argocd:443/api/version").ok(t).stdout,
 		"Hello from idpbuilder", `"pass"`, "Version")
-	equal(t, "the base of Argo CD's pages", second.field(t, "argocd", "configmap/argocd-cmd-params-cm", `.data.server\.basehref`), "/argocd")
+	equal(t, "the base of Argo CD's pages",
+		second.field(t, "argocd", "configmap/argocd-cmd-params-cm", `.data.server\.basehref`), "/argocd")
 	second.checkRegistry(t, "idp.test:19443")
 	contains(t, fetch(client, "GET", "http://localhost:13000/api/healthz", "").ok(t), `"pass"`)
-	equal(t, "the template's label", second.field(t, "default", "nodes", ".items[0].metadata.labels.made-for"), "idp.test-19443")
+	equal(t, "the template's label",
+		second.field(t, "default", "nodes", ".items[0].metadata.labels.made-for"), "idp.test-19443")
 	contains(t, second.field(t, "argocd", "configmap/trusted", `.data.ca\.crt`), "BEGIN CERTIFICATE")
 	contains(t, second.onNode(t, "", "cat", "/var/lib/kubelet/config.json").ok(t).stdout, "registry.example.com")
 
 	// The routing, the host and the -c file hold without their flags.
-	urls := second.create(t, "--external-url", "https://proxy.example.com:443", "--ingress-host-name", "inner.test", "--dev-password").URLs
+	urls := second.create(t,
+		"--external-url", "https://proxy.example.com:443", "--ingress-host-name", "inner.test", "--dev-password").URLs
 	equal(t, "Argo CD's link", urls[0].URL, "https://proxy.example.com/argocd")
-	equal(t, "Argo CD's own URL", second.field(t, "argocd", "configmap/argocd-cm", ".data.url"), "https://proxy.example.com/argocd")
+	equal(t, "Argo CD's own URL",
+		second.field(t, "argocd", "configmap/argocd-cm", ".data.url"), "https://proxy.example.com/argocd")
 	equal(t, "the -c file's object", second.exists(t, "argocd", "configmap/trusted"), true)
 	equal(t, "the development password", second.secret(t, "gitea").Password, "developer")
 	second.checkLogins(t, "https://inner.test:19443/argocd", "https://inner.test:19443/gitea")
@@ -79,7 +87,8 @@ data:
 	run(t, exec.Command(engine(), "stop", second.name+"-control-plane")).ok(t)
 	first := second.start(t, second.createArgs()...)
 	first.await(t, "cluster: ")
-	contains(t, second.try(t, second.createArgs("--timeout", "1s")...).exits(t, 1).failure(), "waiting for another idpbuilder")
+	contains(t, second.try(t, second.createArgs("--timeout", "1s")...).exits(t, 1).failure(),
+		"waiting for another idpbuilder")
 	t.Log(first.await(t, "application hello: healthy"))
 	equal(t, "the exit code after a restart", first.wait(), 0)
 	contains(t, fetch(client, "GET", "https://inner.test:19443/hello/", "").ok(t), "Hello from idpbuilder")

@@ -29,7 +29,8 @@ func (c *cluster) testSources(t *testing.T) {
 	for _, name := range []string{"plain", "kustomize", "helm", "several", "team-a-dev", "team-b-dev"} {
 		equal(t, name+"'s state", result.app(t, name).State, "healthy")
 		theirs := decode[struct{ Manifests []string }](t,
-			fetch(client, "GET", c.url("argocd")+"/api/v1/applications/"+name+"/manifests", "", "Authorization", session).ok(t)).Manifests
+			fetch(client, "GET", c.url("argocd")+"/api/v1/applications/"+name+"/manifests", "",
+				"Authorization", session).ok(t)).Manifests
 		ours, err := os.ReadFile(filepath.Join(out, name+".yaml"))
 		if err != nil || len(theirs) == 0 {
 			t.Fatalf("%s: Argo CD rendered %d objects, and our file: %v", name, len(theirs), err)

@@ -45,7 +45,8 @@ type page struct {
 	body   string
 }
 
-// fetch makes a request with headers given as name and value. One that fails has the status 0, and the error as its body.
+// fetch makes a request with headers given as name and value.
+// One that fails has the status 0, and the error as its body.
 func fetch(client *http.Client, method, url, body string, headers ...string) page {
 	request, err := http.NewRequest(method, url, strings.NewReader(body))
 	if err != nil {
@@ -96,7 +97,8 @@ func (c *cluster) secret(t *testing.T, pkg string) secret {
 // argoLogin returns the Authorization header of a session.
 func argoLogin(t *testing.T, client *http.Client, url, user, password string) string {
 	t.Helper()
-	body := fetch(client, "POST", url+"/api/v1/session", `{"username":"`+user+`","password":"`+password+`"}`, "Content-Type", "application/json").ok(t)
+	body := fetch(client, "POST", url+"/api/v1/session", `{"username":"`+user+`","password":"`+password+`"}`,
+		"Content-Type", "application/json").ok(t)
 	return "Bearer " + decode[struct{ Token string }](t, body).Token
 }
 
@@ -105,9 +107,12 @@ func (c *cluster) checkLogins(t *testing.T, argoURL, giteaURL string) {
 	t.Helper()
 	client, argo, gitea := c.web(t), c.secret(t, "argocd"), c.secret(t, "gitea")
 	session := argoLogin(t, client, argoURL, argo.Username, argo.Password)
-	contains(t, fetch(client, "GET", argoURL+"/api/v1/session/userinfo", "", "Authorization", session).ok(t), `"loggedIn":true`)
+	contains(t, fetch(client, "GET", argoURL+"/api/v1/session/userinfo", "", "Authorization", session).ok(t),
+		`"loggedIn":true`)
 	for _, authorization := range []string{basic(gitea.Username, gitea.Password), "token " + gitea.Token} {
-		contains(t, fetch(client, "GET", giteaURL+"/api/v1/user", "", "Authorization", authorization).ok(t), `"login":"giteaAdmin"`)
+		contains(t, fetch(client, "GET", giteaURL+"/api/v1/user", "", "Authorization", authorization).ok(t),
+			`"login":"giteaAdmin"`)
 	}
-	equal(t, "the status for a wrong password", fetch(client, "GET", giteaURL+"/api/v1/user", "", "Authorization", basic(gitea.Username, "wrong")).status, 401)
+	equal(t, "the status for a wrong password",
+		fetch(client, "GET", giteaURL+"/api/v1/user", "", "Authorization", basic(gitea.Username, "wrong")).status, 401)
 }

@@ -21,7 +21,8 @@ func TestPlainLinesLeaveOutWhatPasses(t *testing.T) {
 		d.Update("web", Done, "healthy")
 		d.Debug("hidden")
 		d.Close()
-		if want := "   0.0s web: started\n   2.0s web: pulling an image\n   5.0s web: healthy (5.0s)\n"; out.String() != want {
+		want := "   0.0s web: started\n   2.0s web: pulling an image\n   5.0s web: healthy (5.0s)\n"
+		if out.String() != want {
 			t.Errorf("got %q, want %q", out.String(), want)
 		}
 	})

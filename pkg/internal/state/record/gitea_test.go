@@ -16,7 +16,8 @@ func TestSharedOrganizationGoesWithItsLastPackage(t *testing.T) {
 		for _, name := range names {
 			src := &load.Source{Identity: load.Identity{ID: name, Name: name}}
 			wanted := spec.Gitea{Organizations: []spec.Organization{{Name: "acme", Teams: []spec.Team{{Name: name}}}}}
-			p.Sources, p.Packages = append(p.Sources, src), append(p.Packages, &plan.Package{Source: src, Spec: spec.Spec{Gitea: wanted}})
+			p.Sources = append(p.Sources, src)
+			p.Packages = append(p.Packages, &plan.Package{Source: src, Spec: spec.Spec{Gitea: wanted}})
 		}
 		return p
 	}

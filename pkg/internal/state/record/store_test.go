@@ -28,7 +28,10 @@ func must[T any](value T, err error) T {
 }
 
 func clusterWith(record string, secrets ...corev1.Secret) *fake.Clientset {
-	objects := []runtime.Object{&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "idpbuilder", Name: "record"}, Data: map[string]string{"record.json": record}}}
+	objects := []runtime.Object{&corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "idpbuilder", Name: "record"},
+		Data:       map[string]string{"record.json": record},
+	}}
 	for _, secret := range secrets {
 		objects = append(objects, &secret)
 	}
@@ -57,7 +60,8 @@ func TestFormat1OpensWhole(t *testing.T) {
 		}
 	}
 	same("the index", state.Record, stored.Record)
-	same("the credentials", state.Credentials, must(client.CoreV1().Secrets(Namespace).Get(t.Context(), "credentials", metav1.GetOptions{})).Data["credentials.json"])
+	secret := must(client.CoreV1().Secrets(Namespace).Get(t.Context(), "credentials", metav1.GetOptions{}))
+	same("the credentials", state.Credentials, secret.Data["credentials.json"])
 	content := load.Content{
 		Files: []load.File{{Name: "kustomization.yaml", Data: []byte("kind: Application\n"), Built: true}},
 		Directories: map[string]load.Directory{"manifests": {Base: "manifests",
@@ -90,7 +94,10 @@ func TestUnreadableRecords(t *testing.T) {
 }
 
 func stateWith(data []byte) *State {
-	src := &load.Source{Identity: load.Identity{ID: "a"}, Content: load.Content{Files: []load.File{{Name: "a", Data: data}}}}
+	src := &load.Source{
+		Identity: load.Identity{ID: "a"},
+		Content:  load.Content{Files: []load.File{{Name: "a", Data: data}}},
+	}
 	return &State{Record: Record{Packages: []Package{{Identity: src.Identity}}}, Sources: []*load.Source{src}}
 }
 
@@ -124,7 +131,8 @@ func TestAWriteCutShortLeavesTheOldStateOrTheNew(t *testing.T) {
 			t.Fatalf("after %d writes, a second run did not finish the job: %v", allowed, err)
 		}
 		// The credentials, the overrides and the package's three parts.
-		if secrets := must(client.CoreV1().Secrets(Namespace).List(t.Context(), metav1.ListOptions{})).Items; len(secrets) != 5 {
+		secrets := must(client.CoreV1().Secrets(Namespace).List(t.Context(), metav1.ListOptions{})).Items
+		if len(secrets) != 5 {
 			t.Fatalf("after %d writes, %d Secrets are left", allowed, len(secrets))
 		}
 		if finished {
