@@ -49,7 +49,8 @@ func TestClustersGiteaOwnership(t *testing.T) {
 	equal(t, "our client's ID", c.field(t, "shop", "secret/ours", ".data.client-id"), ourClient)
 	equal(t, "the status for the .env file", api("GET", repository+"/raw/.env", "").status, 404)
 
-	contains(t, c.try(t, "package", "remove", "shop").ok(t).stderr, "no package made its team theirs")
+	removed := c.try(t, "package", "remove", "shop", "--name", c.name).ok(t)
+	contains(t, removed.stderr, "no package made its team theirs")
 	teams, left := api("GET", "/orgs/acme/teams", "").ok(t), api("GET", clients, "").ok(t)
 	contains(t, teams+left, `"name":"theirs"`, theirClient)
 	equal(t, "our team is left", strings.Contains(teams, `"name":"ours"`), false)
