@@ -58,6 +58,9 @@ func shippedPins(t *testing.T) map[pins.Pin][]string {
 			t.Fatal(err)
 		}
 		for _, pin := range found {
+			if strings.HasPrefix(pin.Ref, "gitea.cnoe.localtest.me:") {
+				continue // The user builds it, and pushes it to the platform's own registry.
+			}
 			wanted[pin] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted[pin], architectures))))
 		}
 	}
