@@ -8,7 +8,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 )
 
-// checkAccounts reports the names in Gitea and Argo CD that more than one party wants, and members that nobody declares.
+// checkAccounts reports the names in Gitea and Argo CD that more than one party wants,
+// and members that nobody declares.
 func (p *planner) checkAccounts() {
 	owners := map[string]string{
 		"the Gitea name " + strings.ToLower(core.GiteaUser): "the core",
@@ -46,7 +47,8 @@ func (p *planner) checkAccounts() {
 				claim("the team "+organization.Name+"/"+team.Name, pkg, team.At)
 				for _, member := range team.Members {
 					if !slices.Contains(users, member.Value) {
-						p.problems.Errorf(member.At, "no package declares the user %q%s: add it to gitea.users", member.Value, problem.Suggest(member.Value, users))
+						p.problems.Errorf(member.At, "no package declares the user %q%s: add it to gitea.users",
+							member.Value, problem.Suggest(member.Value, users))
 					}
 				}
 			}

@@ -41,15 +41,18 @@ func (p *planner) finishApplications() {
 // dropServerFields removes what `kubectl get -o yaml` adds and the API server would refuse.
 func dropServerFields(app *yaml.Node) {
 	yamldoc.Delete(app, "status", "operation")
-	yamldoc.Delete(yamldoc.Get(app, "metadata"), "managedFields", "resourceVersion", "uid", "generation", "creationTimestamp")
+	yamldoc.Delete(yamldoc.Get(app, "metadata"),
+		"managedFields", "resourceVersion", "uid", "generation", "creationTimestamp")
 }
 
 func (p *planner) checkNamespace(app *Application) {
-	if app.Namespace() != argoNamespace && !slices.ContainsFunc(p.plan.Core[core.ArgoCD], func(object yamldoc.Document) bool {
+	allowsOthers := func(object yamldoc.Document) bool {
 		return object.Name() == "argocd-cmd-params-cm" && yamldoc.String(object.Node, "data", "application.namespaces") != ""
-	}) {
-		p.problems.Errorf(app.At(yamldoc.Get(app.Node, "metadata", "namespace")), "Argo CD does not look in the namespace %q: "+
-			"write namespace: argocd here (spec.destination.namespace says where to deploy)", app.Namespace())
+	}
+	if app.Namespace() != argoNamespace && !slices.ContainsFunc(p.plan.Core[core.ArgoCD], allowsOthers) {
+		p.problems.Errorf(app.At(yamldoc.Get(app.Node, "metadata", "namespace")),
+			"Argo CD does not look in the namespace %q: "+
+				"write namespace: argocd here (spec.destination.namespace says where to deploy)", app.Namespace())
 	}
 }
 
@@ -62,8 +65,10 @@ func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer
 		}
 		for _, key := range []string{"targetRevision", "revision"} {
 			revision := yamldoc.String(source, key)
-			if !slices.Contains([]string{"", "HEAD", Branch, "refs/heads/" + Branch}, revision) && !strings.Contains(revision, "{{") {
-				p.problems.Warnf(app.At(yamldoc.Get(source, key)), "a cnoe:// directory has only the branch %s, which is used in place of %q", Branch, revision)
+			isPublished := slices.Contains([]string{"", "HEAD", Branch, "refs/heads/" + Branch}, revision)
+			if !isPublished && !strings.Contains(revision, "{{") {
+				p.problems.Warnf(app.At(yamldoc.Get(source, key)),
+					"a cnoe:// directory has only the branch %s, which is used in place of %q", Branch, revision)
 				yamldoc.Set(source, yamldoc.Scalar("HEAD"), key)
 			}
 		}
@@ -72,13 +77,15 @@ func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer
 		dir := load.DirectoryOf(reference.Value)
 		directory, loaded := pkg.Directories[dir]
 		if !loaded {
-			p.problems.Errorf(app.At(reference), "%s: a cnoe:// path cannot come from a patch or a value: write it in the Application", reference.Value)
+			p.problems.Errorf(app.At(reference),
+				"%s: a cnoe:// path cannot come from a patch or a value: write it in the Application", reference.Value)
 			continue
 		}
 		if urls[dir] == "" {
 			name := names.of(p.Platform.Name, app, dir, directory)
 			urls[dir] = repositoryPrefix + name + ".git"
-			app.Repositories = append(app.Repositories, Repository{Name: name, URL: urls[dir], Origin: pkg.Path(dir), Files: pkg.Trees[dir]})
+			repository := Repository{Name: name, URL: urls[dir], Origin: pkg.Path(dir), Files: pkg.Trees[dir]}
+			app.Repositories = append(app.Repositories, repository)
 		}
 		yamldoc.Set(reference, yamldoc.Scalar(urls[dir]))
 	}
@@ -93,7 +100,8 @@ type repositoryNamer struct {
 }
 
 func newRepositoryNamer() *repositoryNamer {
-	return &repositoryNamer{taken: map[string]bool{}, given: map[string]string{}, unsafe: regexp.MustCompile(`[^\w.-]+|\.\.+|(?i:\.(git|wiki|rss|atom)$)`)}
+	unsafe := regexp.MustCompile(`[^\w.-]+|\.\.+|(?i:\.(git|wiki|rss|atom)$)`)
+	return &repositoryNamer{taken: map[string]bool{}, given: map[string]string{}, unsafe: unsafe}
 }
 
 // of returns the name of the repository for one directory of an Application.

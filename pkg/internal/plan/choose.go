@@ -44,6 +44,7 @@ func (p *planner) choose() {
 	c.plan.Packages = c.chosen
 	for _, pkg := range c.chosen {
 		c.plan.Sources = append(c.plan.Sources, pkg.Source)
+		c.plan.Notes = append(c.plan.Notes, pkg.Notes...)
 	}
 	c.plan.Selection.Removed = slices.DeleteFunc(slices.Clone(c.plan.Selection.Removed), c.has)
 }
@@ -90,14 +91,16 @@ func (c *chooser) keepStored() {
 	for _, name := range c.Remove {
 		switch found := named(stored, name); len(found) {
 		case 0:
-			c.problems.Errorf(nowhere(), "no package %q is installed%s; `idpbuilder package list` shows those that are", name, problem.Suggest(name, namesOf(stored)))
+			c.problems.Errorf(nowhere(), "no package %q is installed%s; `idpbuilder package list` shows those that are",
+				name, problem.Suggest(name, namesOf(stored)))
 		case 1:
 			c.removed = append(c.removed, found[0])
 			if slices.Contains(c.Catalog.Reference, found[0].ID) {
 				c.plan.Selection.Removed = append(slices.Clone(c.plan.Selection.Removed), found[0].ID)
 			}
 		default:
-			c.problems.Errorf(nowhere(), "%d packages are called %s: name one by its source, such as %s or %s", len(found), name, found[0].ID, found[1].ID)
+			c.problems.Errorf(nowhere(), "%d packages are called %s: name one by its source, such as %s or %s",
+				len(found), name, found[0].ID, found[1].ID)
 		}
 	}
 	if !c.Prune {
@@ -116,12 +119,14 @@ func (c *chooser) addGiven() {
 			c.notef("%s takes the place of the built-in package %s, whose name it has", src.Origin, src.ID)
 		}
 		pkg := c.get(src)
-		if stored := c.stored(src.ID); src.Builtin && stored != nil && stored.Builtin && !c.Upgrade && stored.Digest() != src.Digest() {
+		stored := c.stored(src.ID)
+		if src.Builtin && stored != nil && stored.Builtin && !c.Upgrade && stored.Digest() != src.Digest() {
 			c.notef("the built-in package %s stays at its installed version; --upgrade moves it to this binary's", src.ID)
 			pkg = c.get(stored)
 		}
 		// The location matters when a package gains, loses or changes its Package name.
-		c.chosen = slices.DeleteFunc(c.chosen, func(old *Package) bool { return old.ID == src.ID || old.Location == src.Location })
+		isReplaced := func(old *Package) bool { return old.ID == src.ID || old.Location == src.Location }
+		c.chosen = slices.DeleteFunc(c.chosen, isReplaced)
 		c.chosen = append(c.chosen, pkg)
 	}
 	for _, pkg := range c.chosen {
@@ -171,7 +176,8 @@ func (c *chooser) refuseDisplaced() {
 			c.problems.Errorf(problem.Place{File: by.Origin}, "displaces the built-in package %s, which is installed: "+
 				"run `idpbuilder package remove %s` first, or start again with --recreate", src.ID, src.ID)
 		default:
-			c.problems.Errorf(problem.Place{File: by.Origin}, "displaces the built-in package %s, which this run also names: leave one out", src.ID)
+			c.problems.Errorf(problem.Place{File: by.Origin},
+				"displaces the built-in package %s, which this run also names: leave one out", src.ID)
 		}
 		c.chosen = slices.DeleteFunc(c.chosen, func(pkg *Package) bool { return pkg.ID == src.ID })
 	}
@@ -210,16 +216,20 @@ func (c *chooser) require(by *Package, name spec.Name) *Package {
 	builtin := c.builtin(name.Value)
 	switch {
 	case len(found) > 1:
-		c.problems.Errorf(name.At, "requires %q, and both %s and %s are called that: give one a Package name", name.Value, found[0].Origin, found[1].Origin)
+		c.problems.Errorf(name.At, "requires %q, and both %s and %s are called that: give one a Package name",
+			name.Value, found[0].Origin, found[1].Origin)
 	case len(named(c.removed, name.Value)) > 0:
-		c.problems.Errorf(nowhere(), "cannot remove %s while %s requires it: remove both, or %s first", name.Value, by.Name, by.Name)
+		c.problems.Errorf(nowhere(), "cannot remove %s while %s requires it: remove both, or %s first",
+			name.Value, by.Name, by.Name)
 	case builtin == nil:
 		c.problems.Errorf(name.At, "requires %q: no such package%s; give it with -p as well", name.Value,
 			problem.Suggest(name.Value, append(namesOf(c.chosen), c.Catalog.Names()...)))
 	case slices.Contains(c.Selection.Without, name.Value):
-		c.problems.Errorf(name.At, "requires %q, which --without leaves out: give --without again, without it (--without= for none)", name.Value)
+		c.problems.Errorf(name.At,
+			"requires %q, which --without leaves out: give --without again, without it (--without= for none)", name.Value)
 	case c.displacer(builtin) != nil:
-		c.problems.Errorf(name.At, "requires %q, which %s displaces: require that package instead", name.Value, c.displacer(builtin).Name)
+		c.problems.Errorf(name.At, "requires %q, which %s displaces: require that package instead",
+			name.Value, c.displacer(builtin).Name)
 	default:
 		if c.stored(name.Value) == nil {
 			c.notef("adding the built-in package %s, which %s requires", name.Value, by.Name)
@@ -240,7 +250,8 @@ func (p *planner) resolveShadows() {
 				winners[app.Key()] = app
 				return false
 			}
-			p.problems.Warnf(winner.At(nil), "%s %s replaces the one at %s, because its package was given later", app.Kind(), app.Name(), app.At(nil))
+			p.problems.Warnf(winner.At(nil), "%s %s replaces the one at %s, because its package was given later",
+				app.Kind(), app.Name(), app.At(nil))
 			pkg.shadowed = append(pkg.shadowed, app.Name())
 			return true
 		})

@@ -35,7 +35,8 @@ func (p *planner) checkClaims() {
 	for _, pkg := range p.plan.Packages {
 		for _, zone := range pkg.Spec.DNS {
 			claim("the zone "+zone.Zone, owner{pkg.Name, zone.At})
-			if i := slices.IndexFunc(reserved, func(name string) bool { return strings.HasSuffix("."+name, "."+zone.Zone) }); i >= 0 {
+			inZone := func(name string) bool { return strings.HasSuffix("."+name, "."+zone.Zone) }
+			if i := slices.IndexFunc(reserved, inZone); i >= 0 {
 				p.problems.Errorf(zone.At, "the zone %s would take %s from the platform: choose another", zone.Zone, reserved[i])
 			} else if strings.HasSuffix(zone.Zone, "."+servicesZone) {
 				p.problems.Errorf(zone.At, "the zone %s would take names from the cluster's Services: choose another", zone.Zone)

@@ -10,7 +10,7 @@ import (
 // composer lays the packages' contributions, and then the user's, over everything planned so far.
 type composer struct {
 	*planner
-	documents documents
+	documents *documents
 	ledgers   map[yamldoc.Document]*patch.Ledger
 	patched   []yamldoc.Document // the ledgers' documents, in order
 	// disputes has the pairs of patches that have been reported.
@@ -18,7 +18,12 @@ type composer struct {
 }
 
 func (p *planner) compose() {
-	c := composer{p, documents{p.plan, map[fileKey]*publishedFile{}}, map[yamldoc.Document]*patch.Ledger{}, nil, map[[2]patch.Author]bool{}}
+	c := composer{
+		planner:   p,
+		documents: newDocuments(p.plan),
+		ledgers:   map[yamldoc.Document]*patch.Ledger{},
+		disputes:  map[[2]patch.Author]bool{},
+	}
 	for _, pkg := range p.plan.Packages {
 		for _, one := range pkg.Spec.Patches {
 			c.patch(one, pkg, problem.Error)
@@ -85,7 +90,8 @@ func (c *composer) report(doc yamldoc.Document, conflicts []patch.Conflict) {
 			continue
 		}
 		c.disputes[[2]patch.Author{first, second}] = true
-		c.problems.Errorf(second.At, "packages %s (%s) and %s set %s of %s %s to different values: make them agree, or drop one",
+		c.problems.Errorf(second.At,
+			"packages %s (%s) and %s set %s of %s %s to different values: make them agree, or drop one",
 			first.Package, first.At, second.Package, conflict.Field, doc.Kind(), doc.Name())
 	}
 }

@@ -20,8 +20,15 @@ import (
 // documents finds what patches and extension points can reach: core objects, Applications, and
 // the documents in published directories, which are parsed only when they may match.
 type documents struct {
-	plan  *Plan
-	files map[fileKey]*publishedFile
+	plan    *Plan
+	files   map[fileKey]*publishedFile
+	decoder yamldoc.Decoder
+	// problems says that some files were not read, for their aliases.
+	problems problem.List
+}
+
+func newDocuments(p *Plan) *documents {
+	return &documents{plan: p, files: map[fileKey]*publishedFile{}}
 }
 
 type fileKey struct {
@@ -65,7 +72,8 @@ func (d *documents) edit(target spec.Target) []yamldoc.Document {
 			tree := pkg.Trees[dir]
 			for _, name := range tree.Paths() {
 				key := fileKey{pkg, dir, name}
-				if d.files[key] == nil && (!yamldoc.IsYAML(name) || !bytes.Contains(tree[name].Data, []byte(cmp.Or(target.Name, target.Kind)))) {
+				mayMatch := yamldoc.IsYAML(name) && bytes.Contains(tree[name].Data, []byte(cmp.Or(target.Name, target.Kind)))
+				if d.files[key] == nil && !mayMatch {
 					continue
 				}
 				if file := d.parse(key); add(yamldoc.Objects(file.docs)...) {
@@ -81,8 +89,11 @@ func (d *documents) parse(key fileKey) *publishedFile {
 	if d.files[key] == nil {
 		file := &publishedFile{tree: key.pkg.Trees[key.dir], name: key.name}
 		// What is not YAML, such as a Helm template, cannot be patched.
-		if docs, problems := yamldoc.Decode(key.pkg.Path(path.Join(key.dir, key.name)), file.tree[key.name].Data); len(problems) == 0 {
+		docs, problems := d.decoder.Decode(key.pkg.Path(path.Join(key.dir, key.name)), file.tree[key.name].Data)
+		if len(problems) == 0 {
 			file.docs = docs
+		} else if problems.HasLimit() && d.decoder.Full() {
+			d.problems.Add(problems)
 		}
 		d.files[key] = file
 	}
@@ -94,6 +105,7 @@ func deleted(doc yamldoc.Document) bool { return len(doc.Node.Content) == 0 && d
 
 // save writes the edits into the plan.
 func (d *documents) save(p *planner) {
+	p.problems.Add(d.problems)
 	for component, objects := range d.plan.Core {
 		d.plan.Core[component] = slices.DeleteFunc(objects, deleted)
 		core.Stamp(d.plan.Core[component])
@@ -111,8 +123,10 @@ func (d *documents) save(p *planner) {
 // withoutDeleted drops the deleted documents, and the deleted items of each `kind: List`.
 func withoutDeleted(docs []yamldoc.Document) []yamldoc.Document {
 	for _, doc := range docs {
-		if items := yamldoc.Get(doc.Node, "items"); items != nil && items.Kind == yaml.SequenceNode && strings.HasSuffix(doc.Kind(), "List") {
-			items.Content = slices.DeleteFunc(items.Content, func(item *yaml.Node) bool { return deleted(yamldoc.Document{Node: item}) })
+		items := yamldoc.Get(doc.Node, "items")
+		if items != nil && items.Kind == yaml.SequenceNode && strings.HasSuffix(doc.Kind(), "List") {
+			isDeleted := func(item *yaml.Node) bool { return deleted(yamldoc.Document{Node: item}) }
+			items.Content = slices.DeleteFunc(items.Content, isDeleted)
 		}
 	}
 	return slices.DeleteFunc(docs, deleted)
@@ -121,7 +135,7 @@ func withoutDeleted(docs []yamldoc.Document) []yamldoc.Document {
 // suggest returns a hint for a target that matches nothing.
 func (d *documents) suggest(target spec.Target) string {
 	var kinds, names []string
-	scratch := documents{d.plan, map[fileKey]*publishedFile{}} // so that no file counts as edited
+	scratch := newDocuments(d.plan) // so that no file counts as edited
 	for _, doc := range scratch.edit(spec.Target{Package: target.Package}) {
 		if kinds = append(kinds, doc.Kind()); cmp.Or(target.Kind, doc.Kind()) == doc.Kind() {
 			names = append(names, doc.Name())

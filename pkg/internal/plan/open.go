@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -45,7 +46,8 @@ func (p *planner) open(src *load.Source) *Package {
 			pkg.problems.Errorf(doc.At(yamldoc.Get(doc.Node, "metadata", "name")),
 				"the %s's name %q is not valid: use up to 63 lower-case letters, digits, dots and dashes", doc.Kind(), doc.Name())
 		case first != nil:
-			pkg.problems.Errorf(doc.At(nil), "%s %s is already defined at %s: rename or remove one", doc.Kind(), doc.Name(), first.At(nil))
+			pkg.problems.Errorf(doc.At(nil), "%s %s is already defined at %s: rename or remove one",
+				doc.Kind(), doc.Name(), first.At(nil))
 		default:
 			seen[app.Key()] = app
 			pkg.Applications = append(pkg.Applications, app)
@@ -55,12 +57,12 @@ func (p *planner) open(src *load.Source) *Package {
 }
 
 // readSpec decodes the Package document, and returns what the package's references can name.
-func (p *planner) readSpec(pkg *Package, doc yamldoc.Document) subst.Scope {
+func (p *planner) readSpec(pkg *Package, doc yamldoc.Document) *subst.Scope {
 	if isCore(pkg.ID) {
 		pkg.problems.Errorf(doc.At(nil), "%q is the name of a core component: choose another for the package", pkg.ID)
 	}
 	body := yamldoc.Get(doc.Node, "spec")
-	scope := subst.Scope{Platform: p.Platform}
+	scope := &subst.Scope{Platform: p.Platform}
 	pkg.problems.Add(scope.Apply(doc, yamldoc.Get(body, "values")))
 	defaults, ok := yamldoc.Value(yamldoc.Get(body, "values")).(map[string]any)
 	if !ok {
@@ -89,14 +91,21 @@ func (p *planner) readSpec(pkg *Package, doc yamldoc.Document) subst.Scope {
 	return scope
 }
 
-func (pkg *Package) substituteTrees(scope subst.Scope) {
-	for dir, tree := range pkg.Trees {
-		for name, file := range tree {
+func (pkg *Package) substituteTrees(scope *subst.Scope) {
+	var decoder yamldoc.Decoder
+	for _, dir := range slices.Sorted(maps.Keys(pkg.Trees)) {
+		tree := pkg.Trees[dir]
+		for _, name := range tree.Paths() {
+			file := tree[name]
 			if !yamldoc.IsYAML(name) || !subst.Needed(file.Data) {
 				continue
 			}
 			shown := pkg.Path(path.Join(dir, name))
-			docs, problems := yamldoc.Decode(shown, file.Data)
+			docs, problems := decoder.Decode(shown, file.Data)
+			if problems.HasLimit() {
+				pkg.problems.Add(problems)
+				continue
+			}
 			if len(problems) > 0 {
 				// Loading has reported a manifest's duplicate keys.
 				if subst.HasReference(file.Data) && len(yamldoc.DuplicateKeys(shown, file.Data)) < len(problems) {
@@ -119,7 +128,8 @@ func rewrite(tree filetree.Tree, name string, docs []yamldoc.Document) (problems
 	if strings.EqualFold(path.Ext(name), ".json") {
 		encode = yamldoc.EncodeJSON
 		if len(docs) == 0 { // an empty file is not JSON
-			docs = []yamldoc.Document{{Node: yamldoc.NodeOf(map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{}})}}
+			emptyList := map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{}}
+			docs = []yamldoc.Document{{Node: yamldoc.NodeOf(emptyList)}}
 		}
 	}
 	file := tree[name]
@@ -128,7 +138,8 @@ func rewrite(tree filetree.Tree, name string, docs []yamldoc.Document) (problems
 		problems.Errorf(docs[0].At(nil), "cannot be written again: %v", err)
 	}
 	// Comments outside a document are not kept, and Argo CD reads this one.
-	if marker := []byte("# +argocd:skip-file-rendering\n"); bytes.Contains(tree[name].Data, marker[:len(marker)-1]) && !bytes.Contains(file.Data, marker) {
+	marker := []byte("# +argocd:skip-file-rendering\n")
+	if bytes.Contains(tree[name].Data, bytes.TrimSpace(marker)) && !bytes.Contains(file.Data, marker) {
 		file.Data = append(marker, file.Data...)
 	}
 	tree[name] = file

@@ -17,9 +17,11 @@ func (p *planner) order() {
 	packages := slices.SortedFunc(slices.Values(p.plan.Packages), func(a, b *Package) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
-	p.plan.Packages = dependenciesFirst(packages, func(pkg *Package) []*Package { return pkg.Requires }, func(cycle []*Package) {
-		i := slices.IndexFunc(cycle[0].Spec.Requires, func(name spec.Name) bool { return len(named(cycle[1:2], name.Value)) > 0 })
-		p.problems.Errorf(cycle[0].Spec.Requires[i].At, "packages require each other in a cycle: %s", strings.Join(namesOf(cycle), " → "))
+	requires := func(pkg *Package) []*Package { return pkg.Requires }
+	p.plan.Packages = dependenciesFirst(packages, requires, func(cycle []*Package) {
+		names := cycle[0].Spec.Requires
+		i := slices.IndexFunc(names, func(name spec.Name) bool { return len(named(cycle[1:2], name.Value)) > 0 })
+		p.problems.Errorf(names[i].At, "packages require each other in a cycle: %s", strings.Join(namesOf(cycle), " → "))
 	})
 }
 
@@ -36,7 +38,8 @@ func (p *planner) orderApplications(pkg *Package) {
 	for _, app := range pkg.Applications {
 		for name := range strings.SplitSeq(yamldoc.String(app.Node, "metadata", "annotations", requiresAnnotation), ",") {
 			if name = strings.TrimSpace(name); name != "" && byName[name] == nil && !slices.Contains(pkg.shadowed, name) {
-				p.problems.Errorf(annotation(app), "requires %q: this package has no such Application%s", name, problem.Suggest(name, names))
+				p.problems.Errorf(annotation(app), "requires %q: this package has no such Application%s",
+					name, problem.Suggest(name, names))
 			}
 			for _, required := range byName[name] {
 				app.Requires = append(app.Requires, required)
@@ -44,7 +47,8 @@ func (p *planner) orderApplications(pkg *Package) {
 			}
 		}
 	}
-	pkg.Applications = dependenciesFirst(pkg.Applications, func(app *Application) []*Application { return app.Requires }, func(cycle []*Application) {
+	requires := func(app *Application) []*Application { return app.Requires }
+	pkg.Applications = dependenciesFirst(pkg.Applications, requires, func(cycle []*Application) {
 		var names []string
 		for _, app := range cycle {
 			names = append(names, app.Name())
@@ -68,8 +72,10 @@ func (p *planner) refuseManual(at problem.Place, required *Application) {
 		}
 		path = append([]string{"spec", "template"}, path...)
 	}
-	if automated, ok := yamldoc.Value(yamldoc.Get(required.Node, path...)).(map[string]any); !ok || automated["enabled"] == false {
-		p.problems.Errorf(at, "requires %s %s (%s), which has no automated sync and so would never be ready: give it syncPolicy.automated",
+	automated, ok := yamldoc.Value(yamldoc.Get(required.Node, path...)).(map[string]any)
+	if !ok || automated["enabled"] == false {
+		p.problems.Errorf(at,
+			"requires %s %s (%s), which has no automated sync and so would never be ready: give it syncPolicy.automated",
 			required.Kind(), required.Name(), required.At(nil))
 	}
 }

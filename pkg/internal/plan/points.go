@@ -23,7 +23,8 @@ type point func(value *yaml.Node) error
 // points returns the lists that the core and the packages offer, by PACKAGE/NAME.
 func (c *composer) points() map[string][]point {
 	points := map[string][]point{"argocd/rbac-policy": {c.settingPoint("argocd-rbac-cm", "policy.csv", appendLine)}}
-	for _, key := range []string{"resource.exclusions", "resource.inclusions", "resource.links", "application.links", "project.links"} {
+	lists := []string{"resource.exclusions", "resource.inclusions", "resource.links", "application.links", "project.links"}
+	for _, key := range lists {
 		points["argocd/"+strings.ReplaceAll(key, ".", "-")] = []point{c.settingPoint("argocd-cm", key, appendItem)}
 	}
 	for _, pkg := range c.plan.Packages {
@@ -37,7 +38,8 @@ func (c *composer) points() map[string][]point {
 			for _, doc := range docs {
 				list, err := patch.List(doc.Node, offered.Path)
 				if err != nil {
-					c.problems.Errorf(offered.At, "the extension point %s does not fit %s %s: %v", offered.Name, doc.Kind(), doc.Name(), err)
+					c.problems.Errorf(offered.At, "the extension point %s does not fit %s %s: %v",
+						offered.Name, doc.Kind(), doc.Name(), err)
 					continue
 				}
 				points[name] = append(points[name], func(value *yaml.Node) error { patch.Append(list, value); return nil })
@@ -53,9 +55,11 @@ func (c *composer) extend(points map[string][]point, extension spec.Extension) {
 	switch {
 	case points[extension.Point] != nil || absent && extension.Optional:
 	case absent:
-		c.problems.Errorf(extension.At, "extends %q, and the package %s is not there: add it to requires, or say optional: true", extension.Point, owner)
+		c.problems.Errorf(extension.At,
+			"extends %q, and the package %s is not there: add it to requires, or say optional: true", extension.Point, owner)
 	default:
-		c.problems.Errorf(extension.At, "extends %q: no such point%s", extension.Point, problem.Suggest(extension.Point, slices.Collect(maps.Keys(points))))
+		hint := problem.Suggest(extension.Point, slices.Collect(maps.Keys(points)))
+		c.problems.Errorf(extension.At, "extends %q: no such point%s", extension.Point, hint)
 	}
 	for _, add := range points[extension.Point] {
 		if err := add(extension.Value.YAML); err != nil {

@@ -82,7 +82,8 @@ func (a assignment) parse(defaults map[string]any) *yaml.Node {
 		docs, problems := yamldoc.Decode("", []byte(a.text))
 		if len(problems) == 0 && len(docs) == 1 {
 			// With no default to give the type, text that YAML would respell, such as yes or 0123, stays text.
-			if typed := yamldoc.NodeOf(yamldoc.Value(docs[0].Node)); standard != nil || typed.Kind == yaml.ScalarNode && typed.Value == a.text {
+			typed := yamldoc.NodeOf(yamldoc.Value(docs[0].Node))
+			if standard != nil || typed.Kind == yaml.ScalarNode && typed.Value == a.text {
 				value = typed
 			}
 		}
@@ -112,7 +113,8 @@ func (m valueMerger) merge(chosen, defaults map[string]any, given *yaml.Node, na
 		value := yamldoc.Value(node)
 		switch {
 		case !known:
-			m.problems.Errorf(at, "%s has no value %q%s", name, key.Value, problem.Suggest(key.Value, slices.Collect(maps.Keys(defaults))))
+			hint := problem.Suggest(key.Value, slices.Collect(maps.Keys(defaults)))
+			m.problems.Errorf(at, "%s has no value %q%s", name, key.Value, hint)
 		case value == nil: // back to the default
 			delete(chosen, key.Value)
 		case len(nested) > 0:
@@ -170,7 +172,8 @@ func (p *planner) keepValues() {
 	for _, a := range p.assignments {
 		switch found := named(p.plan.Packages, a.pkg); {
 		case len(found) == 0:
-			p.problems.Errorf(a.at, "no package %q is installed or given%s", a.pkg, problem.Suggest(a.pkg, namesOf(p.plan.Packages)))
+			hint := problem.Suggest(a.pkg, namesOf(p.plan.Packages))
+			p.problems.Errorf(a.at, "no package %q is installed or given%s", a.pkg, hint)
 		case found[0].ID != a.pkg:
 			p.problems.Errorf(a.at, "package %s has no Package document, and so no values", a.pkg)
 		}

@@ -43,7 +43,8 @@ func faults(schema map[string]any, invalid *jsonschema.ValidationError) (message
 		case message != "":
 			messages = append(messages, message)
 		default:
-			messages = append(messages, "the values do not pass valuesSchema: - "+strings.Join(strings.Fields(cause.Error()), " "))
+			reason := strings.Join(strings.Fields(cause.Error()), " ")
+			messages = append(messages, "the values do not pass valuesSchema: - "+reason)
 		}
 	}
 	return messages

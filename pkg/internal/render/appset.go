@@ -25,21 +25,35 @@ const maxGenerated = 10_000
 type expansion struct {
 	*Renderer
 	templater
+	set  yamldoc.Document
 	spec argo.ApplicationSetSpec
 }
 
 // Applications returns the Applications that an ApplicationSet generates in a cluster where Argo CD knows
 // no other. Each has the place of the set's template. A fault in the user's files is a problem.List.
 func (r *Renderer) Applications(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
+	output, err := r.inWorker(ctx, task{Document: set}, "its generators and template")
+	if err == nil {
+		err = r.hold(output.Documents)
+	}
+	if problems, ok := errors.AsType[problem.List](err); ok {
+		return nil, placed(problems, set, yamldoc.Get(set.Node, "spec", "template"))
+	}
+	return output.Documents, err
+}
+
+// expand is Applications, inside the worker.
+func (r *Renderer) expand(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
 	var typed struct{ Spec argo.ApplicationSetSpec }
 	if err := convert(yamldoc.Value(set.Node), &typed); err != nil {
 		return nil, faultAt(set.At(nil), "ApplicationSet %s is not valid: %v", set.Name(), err)
 	}
-	e := expansion{Renderer: r, spec: typed.Spec}
+	e := expansion{Renderer: r, set: set, spec: typed.Spec}
 	template := yamldoc.Get(set.Node, "spec", "template")
 	var err error
 	if e.templater, err = newTemplater(e.spec.GoTemplate, e.spec.GoTemplateOptions); err != nil {
-		return nil, faultAt(set.At(yamldoc.Get(set.Node, "spec", "goTemplateOptions")), "ApplicationSet %s: %v", set.Name(), err)
+		at := set.At(yamldoc.Get(set.Node, "spec", "goTemplateOptions"))
+		return nil, faultAt(at, "ApplicationSet %s: %v", set.Name(), err)
 	}
 	var apps []yamldoc.Document
 	names := map[string]bool{}
@@ -54,18 +68,14 @@ func (r *Renderer) Applications(ctx context.Context, set yamldoc.Document) ([]ya
 			return nil, err
 		}
 		for _, params := range sets {
-			app, err := e.application(own, params, set)
+			app, err := e.application(own, params)
 			switch {
-			case ctx.Err() != nil:
-				return nil, ctx.Err()
 			case err != nil:
+				return nil, problem.New("%v", err)
 			case names[app.Name()]:
-				err = fmt.Errorf("it generates two Applications named %q", app.Name())
+				return nil, problem.New("it generates two Applications named %q", app.Name())
 			case len(apps) == maxGenerated:
-				err = tooMany()
-			}
-			if err != nil {
-				return nil, faultAt(set.At(template), "ApplicationSet %s: %v", set.Name(), err)
+				return nil, tooMany()
 			}
 			yamldoc.Walk(app.Node, func(node *yaml.Node) { node.Line = set.At(template).Line })
 			apps, names[app.Name()] = append(apps, app), true
@@ -75,16 +85,17 @@ func (r *Renderer) Applications(ctx context.Context, set yamldoc.Document) ([]ya
 }
 
 func tooMany() error {
-	return problem.New("it generates more than %d Applications, which is the limit", maxGenerated)
+	return limitFault("it generates more than %d Applications, which is the limit", maxGenerated)
 }
 
-func (e expansion) application(template argo.ApplicationSetTemplate, params parameters, set yamldoc.Document) (yamldoc.Document, error) {
+func (e expansion) application(template argo.ApplicationSetTemplate, params parameters) (yamldoc.Document, error) {
 	var app argo.Application
 	filled, err := e.fillAll(template, params, false)
 	if err := cmp.Or(err, convert(filled, &app)); err != nil {
 		return yamldoc.Document{}, err
 	}
-	if keeps := e.spec.SyncPolicy != nil && e.spec.SyncPolicy.PreserveResourcesOnDeletion; !keeps && len(app.Finalizers) == 0 && len(params) > 0 {
+	preserves := e.spec.SyncPolicy != nil && e.spec.SyncPolicy.PreserveResourcesOnDeletion
+	if !preserves && len(app.Finalizers) == 0 && len(params) > 0 {
 		app.Finalizers = []string{argo.ResourcesFinalizerName}
 	}
 	if e.spec.TemplatePatch != nil {
@@ -92,13 +103,14 @@ func (e expansion) application(template argo.ApplicationSetTemplate, params para
 			return yamldoc.Document{}, fmt.Errorf("templatePatch: %w", err)
 		}
 	}
-	app.APIVersion, app.Kind, app.Namespace = "argoproj.io/v1alpha1", "Application", cmp.Or(set.Namespace(), argoNamespace)
+	app.APIVersion, app.Kind = "argoproj.io/v1alpha1", "Application"
+	app.Namespace = cmp.Or(e.set.Namespace(), argoNamespace)
 	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&app)
 	if err != nil {
 		return yamldoc.Document{}, err
 	}
 	delete(object, "status")
-	return yamldoc.FromValue(set.File, object)
+	return yamldoc.FromValue(e.set.File, object)
 }
 
 // patch applies the set's templatePatch, which cannot change the project.

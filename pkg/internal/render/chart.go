@@ -102,7 +102,8 @@ func (j *job) addDependencies(ctx context.Context, c *chart.Chart) error {
 func lockedVersion(c *chart.Chart, d *chart.Dependency) string {
 	if c.Lock != nil {
 		for _, locked := range c.Lock.Dependencies {
-			if locked != nil && locked.Name == d.Name && locked.Repository == d.Repository && chartutil.IsCompatibleRange(d.Version, locked.Version) {
+			isSame := locked != nil && locked.Name == d.Name && locked.Repository == d.Repository
+			if isSame && chartutil.IsCompatibleRange(d.Version, locked.Version) {
 				return locked.Version
 			}
 		}

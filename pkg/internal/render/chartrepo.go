@@ -38,9 +38,8 @@ func (c chartRef) exact() bool {
 	return err == nil || strings.HasPrefix(c.version, "sha256:")
 }
 
-// chart returns the files of a chart.
-func (r *Renderer) chart(ctx context.Context, ref chartRef) (*repository, error) {
-	ref.repo = strings.TrimSuffix(ref.repo, "/")
+// pullChart returns the files of a chart, through the cache.
+func (r *Renderer) pullChart(ctx context.Context, ref chartRef) (*repository, error) {
 	if !isHTTP(ref.repo) && !registry.IsOCI(ref.repo) {
 		return nil, unsupported("%s is in neither an HTTP nor an OCI repository", ref)
 	}
@@ -48,23 +47,21 @@ func (r *Renderer) chart(ctx context.Context, ref chartRef) (*repository, error)
 		return nil, err
 	}
 	key := strings.Join([]string{"chart", ref.repo, ref.name, ref.version}, "\n")
-	return remember(ctx, &r.memo, key, func() (*repository, error) {
-		archive, err := r.cached(key, ref.String(), ref.exact(), func() ([]byte, error) {
-			pull := r.pullHTTP
-			if registry.IsOCI(ref.repo) {
-				pull = r.pullOCI
-			}
-			archive, err := pull(ctx, ref)
-			if err == nil {
-				_, err = unpack(ref, archive) // What is not a chart must not be cached.
-			}
-			return archive, err
-		})
-		if err != nil {
-			return nil, err
+	archive, err := r.cached(key, ref.String(), ref.exact(), func() ([]byte, error) {
+		pull := r.pullHTTP
+		if registry.IsOCI(ref.repo) {
+			pull = r.pullOCI
 		}
-		return unpack(ref, archive)
+		archive, err := pull(ctx, ref)
+		if err == nil {
+			_, err = unpack(ref, archive) // What is not a chart must not be cached.
+		}
+		return archive, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return unpack(ref, archive)
 }
 
 func unpack(ref chartRef, archive []byte) (*repository, error) {
@@ -133,7 +130,8 @@ func (r *Renderer) pullHTTP(ctx context.Context, ref chartRef) ([]byte, error) {
 		}
 	}
 	if len(urls) == 0 {
-		return nil, problem.New("%s has no chart %q%s", fetch.Redact(ref.repo), ref.name, problem.Suggest(ref.name, slices.Collect(maps.Keys(index.Entries))))
+		hint := problem.Suggest(ref.name, slices.Collect(maps.Keys(index.Entries)))
+		return nil, problem.New("%s has no chart %q%s", fetch.Redact(ref.repo), ref.name, hint)
 	}
 	version, err := ref.choose(slices.Sorted(maps.Keys(urls)))
 	if err != nil {
@@ -153,7 +151,8 @@ func (r *Renderer) pullHTTP(ctx context.Context, ref chartRef) ([]byte, error) {
 }
 
 func (r *Renderer) registry(ctx context.Context) (*registry.Client, error) {
-	return registry.NewClient(registry.ClientOptHTTPClient(r.client(ctx)), registry.ClientOptWriter(io.Discard), registry.ClientOptEnableCache(true))
+	return registry.NewClient(registry.ClientOptHTTPClient(r.client(ctx)),
+		registry.ClientOptWriter(io.Discard), registry.ClientOptEnableCache(true))
 }
 
 func (r *Renderer) pullOCI(ctx context.Context, ref chartRef) ([]byte, error) {
@@ -188,7 +187,8 @@ func (r *Renderer) pullReference(ctx context.Context, ref chartRef, reference st
 		return result.Chart.Data, nil
 	case errors.Is(err, errdef.ErrNotFound):
 		return nil, problem.New("%s: no such chart or version", ref)
-	case strings.Contains(err.Error(), "manifest does not contain"), strings.Contains(err.Error(), "could not load config with mediatype"):
+	case strings.Contains(err.Error(), "manifest does not contain"),
+		strings.Contains(err.Error(), "could not load config with mediatype"):
 		return nil, unsupported("%s is an OCI artifact other than a Helm chart", ref.location())
 	}
 	return nil, fmt.Errorf("cannot pull %s: %w", ref, err)

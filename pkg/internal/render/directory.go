@@ -12,7 +12,6 @@ import (
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	"github.com/gobwas/glob"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
@@ -25,11 +24,10 @@ const (
 )
 
 func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
-	options := cmp.Or(j.source.Directory, &argo.ApplicationSourceDirectory{})
-	// Argo CD takes a pattern that is not valid for one that matches nothing.
-	include, includeErr := glob.Compile(cmp.Or(options.Include, "*"))
-	exclude, excludeErr := glob.Compile(options.Exclude)
 	var (
+		options  = cmp.Or(j.source.Directory, &argo.ApplicationSourceDirectory{})
+		isChosen = manifestFilter(options)
+		decoder  = newDecoder()
 		docs     []yamldoc.Document
 		problems problem.List
 		jsonnet  error
@@ -39,9 +37,8 @@ func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
 		if isDir && !options.Recurse {
 			return fs.SkipDir
 		}
-		if isDir || !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name)) ||
-			includeErr != nil || !include.Match(name) || options.Exclude != "" && excludeErr == nil && exclude.Match(name) {
-			return ctx.Err()
+		if isDir || !isChosen(name) {
+			return nil
 		}
 		name = path.Join(j.dir, name)
 		if _, isDir, err := j.repo.resolve(name); isDir || errors.Is(err, errMissing) {
@@ -57,12 +54,13 @@ func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
 			jsonnet = unsupported("%s is Jsonnet", at)
 		default:
 			if size += len(data); size > maxDirectorySize {
-				return j.fault("path", "its manifests are larger than 10 MB together, which is Argo CD's limit for a directory: split it, or use kustomize")
+				return j.fault("path", "its manifests are larger than 10 MB together, "+
+					"which is Argo CD's limit for a directory: split it, or use kustomize")
 			}
-			objects, faults := manifestFile(at.File, text)
+			objects, faults := manifestFile(decoder, at.File, text)
 			docs, problems = append(docs, objects...), append(problems, faults...)
 		}
-		return nil
+		return ctx.Err()
 	})
 	if err := cmp.Or(err, problems.Err(), jsonnet); err != nil {
 		return nil, err
@@ -70,43 +68,39 @@ func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
 	return docs, nil
 }
 
-// manifestFile reads one file of a plain directory.
-func manifestFile(file string, text []byte) ([]yamldoc.Document, problem.List) {
-	if path.Ext(file) == ".json" {
-		return jsonFile(file, text)
+// manifestFilter returns Argo CD's test of a file's path, for which a pattern that is not valid matches nothing.
+func manifestFilter(options *argo.ApplicationSourceDirectory) func(name string) bool {
+	include, includeErr := glob.Compile(cmp.Or(options.Include, "*"))
+	exclude, excludeErr := glob.Compile(options.Exclude)
+	return func(name string) bool {
+		included := includeErr == nil && include.Match(name)
+		excluded := options.Exclude != "" && excludeErr == nil && exclude.Match(name)
+		return included && !excluded && slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
 	}
-	docs, problems := decode(file, text)
+}
+
+// manifestFile reads one file of a plain directory.
+func manifestFile(decoder *yamldoc.Decoder, file string, text []byte) ([]yamldoc.Document, problem.List) {
+	isJSON := path.Ext(file) == ".json"
+	if isJSON && !json.Valid(text) {
+		return nil, jsonFault(file, text)
+	}
+	docs, problems := decoder.Decode(file, text)
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-	// Argo CD passes over a file that neither starts with an object nor looks like a manifest.
-	if looks := has("apiVersion:") && has("kind:") && has("metadata:"); !looks && (len(docs) == 0 || docs[0].Kind() == "") {
+	looksLikeManifest := isJSON || has("apiVersion:") && has("kind:") && has("metadata:")
+	// Argo CD passes over a YAML file that neither starts with an object nor looks like a manifest.
+	if !looksLikeManifest && (len(docs) == 0 || docs[0].Kind() == "") {
 		return nil, nil
 	}
 	docs, more := objects(docs)
 	return docs, append(problems, more...)
 }
 
-func jsonFile(file string, text []byte) ([]yamldoc.Document, problem.List) {
-	var (
-		value    any
-		problems problem.List
-	)
-	if err := json.Unmarshal(text, &value); err != nil {
-		at := problem.Place{File: file}
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			at.Line = 1 + bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n"))
-		}
-		problems.Errorf(at, "not valid JSON: %v", err)
-		return nil, problems
+func jsonFault(file string, text []byte) (problems problem.List) {
+	at, err := problem.Place{File: file}, json.Unmarshal(text, new(any))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		at.Line = 1 + bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n"))
 	}
-	docs, faults := decode(file, text)
-	if len(faults) > 0 {
-		// Some JSON is not YAML, such as an escaped surrogate pair. It is read without lines.
-		err := kubejson.Unmarshal(text, &value)
-		doc, encodeErr := yamldoc.FromValue(file, value)
-		if cmp.Or(err, encodeErr) != nil {
-			return nil, faults
-		}
-		docs = withoutLines([]yamldoc.Document{doc})
-	}
-	return objects(docs)
+	problems.Errorf(at, "not valid JSON: %v", err)
+	return problems
 }

@@ -28,14 +28,12 @@ func isHTTP(text string) bool {
 	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
 }
 
-// download returns the file at a URL: from the server or, offline, as it last was.
-func (r *Renderer) download(ctx context.Context, address string) ([]byte, error) {
+// getFile returns the file at a URL: from the server or, offline, as it last was.
+func (r *Renderer) getFile(ctx context.Context, address string) ([]byte, error) {
 	if err := r.mayFetch(address); err != nil {
 		return nil, err
 	}
-	return remember(ctx, &r.memo, "file "+address, func() ([]byte, error) {
-		return r.cached(address, fetch.Redact(address), false, func() ([]byte, error) { return r.get(ctx, address) })
-	})
+	return r.cached(address, fetch.Redact(address), false, func() ([]byte, error) { return r.get(ctx, address) })
 }
 
 // get never puts a URL's credentials or query in an error.
@@ -139,7 +137,8 @@ func store(file string, data []byte) error {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused && !strings.HasSuffix(entry.Name(), fetch.LabelSuffix) {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > keepUnused && !strings.HasSuffix(entry.Name(), fetch.LabelSuffix) {
 			_ = os.Remove(filepath.Join(dir, entry.Name())) // It is tried again next time.
 			_ = os.Remove(filepath.Join(dir, entry.Name()+fetch.LabelSuffix))
 		}

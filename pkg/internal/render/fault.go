@@ -7,6 +7,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/limit"
 )
 
 // faultAt returns an error for one fault in the user's files.
@@ -14,6 +15,21 @@ func faultAt(at problem.Place, format string, args ...any) error {
 	var problems problem.List
 	problems.Errorf(at, format, args...)
 	return problems
+}
+
+// raiseLimits is the way out for a source that is rightly so large.
+const raiseLimits = "set " + limit.Variable + "=2 to allow twice as much"
+
+// limitFault returns an error, with no place yet, for input that would exhaust the machine.
+func limitFault(format string, args ...any) error {
+	var problems problem.List
+	problems.Limitf(problem.Place{}, format, args...)
+	return problems
+}
+
+func overLimit(subject, passed string) error {
+	return limitFault("rendering %s takes more than %s, which is the limit: "+
+		"look for a template that loops, or for aliases or bases that multiply, or %s", subject, passed, raiseLimits)
 }
 
 // placed returns the problems, with those that have no place put at a node of the document that led to them.

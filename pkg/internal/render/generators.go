@@ -19,7 +19,9 @@ import (
 
 // generate returns a generator's parameter sets and its own template. outer holds the parameters
 // of the generator before it in a matrix.
-func (e expansion) generate(ctx context.Context, g argo.ApplicationSetGenerator, outer parameters) (sets []parameters, own argo.ApplicationSetTemplate, err error) {
+func (e expansion) generate(
+	ctx context.Context, g argo.ApplicationSetGenerator, outer parameters,
+) (sets []parameters, own argo.ApplicationSetTemplate, err error) {
 	selector := g.Selector
 	if len(outer) > 0 {
 		filled, err := e.fillAll(g, outer, true)
@@ -59,7 +61,7 @@ func (e expansion) generate(ctx context.Context, g argo.ApplicationSetGenerator,
 	if selector != nil {
 		sets = slices.DeleteFunc(sets, func(params parameters) bool { return !selects(selector, flatten(params)) })
 	}
-	return sets, own, cmp.Or(ctx.Err(), err)
+	return sets, own, err
 }
 
 // selects is a label selector's test, without its limits on what a value may be.
@@ -72,11 +74,14 @@ func selects(selector *metav1.LabelSelector, flat parameters) bool {
 	return !slices.ContainsFunc(selector.MatchExpressions, func(rule metav1.LabelSelectorRequirement) bool {
 		value, exists := flat[rule.Key].(string)
 		in := exists && slices.Contains(rule.Values, value)
-		return !map[metav1.LabelSelectorOperator]bool{"In": in, "NotIn": !in, "Exists": exists, "DoesNotExist": !exists}[rule.Operator]
+		holds := map[metav1.LabelSelectorOperator]bool{"In": in, "NotIn": !in, "Exists": exists, "DoesNotExist": !exists}
+		return !holds[rule.Operator]
 	})
 }
 
-func (e expansion) nested(ctx context.Context, nested argo.ApplicationSetNestedGenerator, outer parameters) ([]parameters, error) {
+func (e expansion) nested(
+	ctx context.Context, nested argo.ApplicationSetNestedGenerator, outer parameters,
+) ([]parameters, error) {
 	var g argo.ApplicationSetGenerator
 	if err := convert(nested, &g); err != nil {
 		return nil, problem.New("a nested generator is not valid: %v", err)
@@ -114,7 +119,9 @@ func (e expansion) clusters(g *argo.ClusterGenerator) ([]parameters, error) {
 	if len(g.Selector.MatchLabels)+len(g.Selector.MatchExpressions) > 0 {
 		return nil, unsupported("a clusters generator with a selector needs the live cluster Secrets")
 	}
-	params := parameters{"name": "in-cluster", "nameNormalized": "in-cluster", "server": argo.KubernetesInternalAPIServerAddr, "project": ""}
+	params := parameters{
+		"name": "in-cluster", "nameNormalized": "in-cluster", "server": argo.KubernetesInternalAPIServerAddr, "project": "",
+	}
 	err := e.addValues(params, g.Values)
 	if g.FlatList {
 		params = parameters{"clusters": []any{params}}
@@ -160,7 +167,8 @@ func (e expansion) matrix(ctx context.Context, generators []argo.ApplicationSetN
 		for _, second := range seconds {
 			for _, key := range slices.Sorted(maps.Keys(first)) {
 				if other, both := second[key]; both && e.goTemplate == nil && fmt.Sprint(other) != fmt.Sprint(first[key]) {
-					return nil, problem.New("the two generators of a matrix give %q different values: rename one, or set pathParamPrefix", key)
+					return nil, problem.New(
+						"the two generators of a matrix give %q different values: rename one, or set pathParamPrefix", key)
 				}
 			}
 			params, err := e.combine(second, first)

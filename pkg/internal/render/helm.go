@@ -36,7 +36,7 @@ func (j *job) helm(ctx context.Context) ([]yamldoc.Document, error) {
 		includeCRDs: !options.SkipCrds,
 		skipTests:   options.SkipTests,
 		skipSchema:  options.SkipSchemaValidation,
-	}.render(ctx, c, values)
+	}.render(c, values)
 	if err != nil {
 		return nil, j.helmFault(c.Name(), err)
 	}
@@ -53,7 +53,8 @@ func (j *job) helm(ctx context.Context) ([]yamldoc.Document, error) {
 
 // helmFault puts an error at the template that it names, when that is a file of the user's.
 func (j *job) helmFault(chartName string, err error) error {
-	match := regexp.MustCompile(`(?:^|[ (])` + regexp.QuoteMeta(chartName) + `/([^:)]+)(?::(\d+))?`).FindStringSubmatch(err.Error())
+	fileAndLine := regexp.MustCompile(`(?:^|[ (])` + regexp.QuoteMeta(chartName) + `/([^:)]+)(?::(\d+))?`)
+	match := fileAndLine.FindStringSubmatch(err.Error())
 	message := strings.Join(strings.Fields(err.Error()), " ")
 	if match == nil || j.repo.revision != unpublished || !j.repo.isFile(path.Join(j.dir, match[1])) {
 		return j.fault("helm", "helm: %s", message)

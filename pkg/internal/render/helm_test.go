@@ -170,15 +170,15 @@ func TestChartRepositories(t *testing.T) {
 		src := func(version string) string {
 			return "{" + strings.Replace(where, "HOST", host, 1) + ", targetRevision: '" + version + "', helm: {valueFiles: [small.yaml]}}"
 		}
-		isUnsupported(t, failure(t, again(r, true), src("1.0.0")), "not in the cache")
-		docs := manifests(t, again(r, false), src("1.0.0"))
+		isUnsupported(t, failure(t, again(t, r, true), src("1.0.0")), "not in the cache")
+		docs := manifests(t, again(t, r, false), src("1.0.0"))
 		equal(t, names(docs)+echoed(docs[0]), `web-db-1.0.0{"a":"small"}`)
-		equal(t, names(manifests(t, again(r, false), src("1.*"))), "web-db-1.2.0")
-		isFault(t, failure(t, again(r, false), src("3.0.0")), "no such")
+		equal(t, names(manifests(t, again(t, r, false), src("1.*"))), "web-db-1.2.0")
+		isFault(t, failure(t, again(t, r, false), src("3.0.0")), "no such")
 
 		before := requests.Load()
-		equal(t, names(manifests(t, again(r, false), src("1.0.0"))), "web-db-1.0.0")
-		equal(t, names(manifests(t, again(r, true), src("1.*"))), "web-db-1.2.0")
+		equal(t, names(manifests(t, again(t, r, false), src("1.0.0"))), "web-db-1.0.0")
+		equal(t, names(manifests(t, again(t, r, true), src("1.*"))), "web-db-1.2.0")
 		equal(t, requests.Load(), before)
 	}
 	isFault(t, failure(t, r, "{repoURL: 'https://"+host+"/charts', chart: dc}"), `did you mean "db"`)
@@ -202,7 +202,7 @@ func TestDependencies(t *testing.T) {
 	equal(t, names(docs), "web-db-1.0.0 web-lib-0.1.0 web-newer-2.0.0")
 	equal(t, echoed(docs[0]), `{"a":"parent","global":{}}`)
 	equal(t, names(manifests(t, r, "{repoURL: local, path: c, helm: {valuesObject: {lib: {enabled: false}}}}")), "web-db-1.0.0 web-newer-2.0.0")
-	r = again(r, false)
+	r = again(t, r, false)
 	r.LocalOnly = true
 	isUnsupported(t, failure(t, r, "{repoURL: local, path: c}"), "needs the network")
 }

@@ -66,9 +66,6 @@ func (f kustomizationFile) prepareChart(home string, c types.HelmChart) error {
 		}
 		dir = "."
 	}
-	if f.renderer.HelmCommand == "" {
-		return unsupported("%s has helmCharts, and there is no program to serve as helm", f.at)
-	}
 	files, err := chartFiles(repo, dir)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,33 +13,33 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// IsHelmCall reports whether kustomize started this process as its helm command, with args.
+// isHelmCall reports whether kustomize started this process as its helm command, with args.
 // Kustomize sets three variables in a pattern of its own, and uses three forms of arguments, none of them ours.
-func IsHelmCall(args []string) bool {
+func isHelmCall(args []string) bool {
 	home := os.Getenv("HELM_CONFIG_HOME")
-	if home == "" || os.Getenv("HELM_CACHE_HOME") != home+"/.cache" || os.Getenv("HELM_DATA_HOME") != home+"/.data" || len(args) < 2 {
+	fromKustomize := os.Getenv("HELM_CACHE_HOME") == home+"/.cache" && os.Getenv("HELM_DATA_HOME") == home+"/.data"
+	if home == "" || !fromKustomize || len(args) < 2 {
 		return false
 	}
 	return slices.Equal(args, []string{"version", "--short"}) || args[0] == "template" || args[0] == "pull"
 }
 
-// Helm answers a call for which IsHelmCall holds. It has written an error to stderr when it returns one.
+// serveAsHelm answers a call for which isHelmCall holds, and returns the exit code.
 //
 // It serves only this package's own runs of kustomize, which fetch each chart beforehand.
 // So it never uses the network, and reads no chart outside their work space.
-func Helm(ctx context.Context, args []string, stdout, stderr io.Writer) (err error) {
-	switch {
-	case len(args) > 0 && args[0] == "version":
-		_, err = fmt.Fprintln(stdout, helmVersion)
-	case len(args) > 2 && args[0] == "template":
-		err = helmTemplate(ctx, args[1], args[2], args[3:], stdout)
-	default:
-		err = errors.New(notPrepared)
+func serveAsHelm(args []string) int {
+	err := errors.New(notPrepared)
+	if args[0] == "version" {
+		_, err = fmt.Println(helmVersion)
+	} else if args[0] == "template" && len(args) > 2 {
+		err = helmTemplate(args[1], args[2], args[3:])
 	}
 	if err != nil {
-		_, _ = fmt.Fprintf(stderr, "%s%v%s\n", helmSays, err, helmSaid) // The error is returned too.
+		fmt.Fprintf(os.Stderr, "%s%v%s\n", helmSays, err, helmSaid)
+		return 1
 	}
-	return err
+	return 0
 }
 
 // These mark Helm's error in the text that kustomize makes of it.
@@ -50,7 +49,7 @@ const (
 	notPrepared = "a chart must be listed under helmCharts, or in a file under generators"
 )
 
-func helmTemplate(ctx context.Context, name, dir string, args []string, stdout io.Writer) error {
+func helmTemplate(name, dir string, args []string) error {
 	r := release{name: name}
 	flags := pflag.NewFlagSet("template", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -98,9 +97,10 @@ func helmTemplate(ctx context.Context, name, dir string, args []string, stdout i
 			return fmt.Errorf("%s: %w", filepath.Base(file), err)
 		}
 	}
-	files, err := r.render(ctx, c, values)
+	files, err := r.render(c, values)
 	for _, file := range files {
-		if _, err := fmt.Fprintf(stdout, "---\n# Source: %s\n%s\n", file.Name, strings.TrimSuffix(string(file.Data), "\n")); err != nil {
+		text := strings.TrimSuffix(string(file.Data), "\n")
+		if _, err := fmt.Printf("---\n# Source: %s\n%s\n", file.Name, text); err != nil {
 			return err
 		}
 	}

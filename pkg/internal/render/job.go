@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,9 +12,7 @@ import (
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"go.yaml.in/yaml/v3"
-	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
@@ -24,6 +23,7 @@ type job struct {
 	*Renderer
 	app    yamldoc.Document
 	spec   *argo.ApplicationSpec
+	index  int
 	node   *yaml.Node
 	source argo.ApplicationSource
 
@@ -34,53 +34,65 @@ type job struct {
 
 // fault reports a problem at a field of the source.
 func (j *job) fault(field, format string, args ...any) error {
-	var problems problem.List
-	problems.Errorf(problem.Place{}, format, args...)
-	return placed(problems, j.app, cmp.Or(yamldoc.Get(j.node, strings.Split(field, ".")...), j.node))
+	node := cmp.Or(yamldoc.Get(j.node, strings.Split(field, ".")...), j.node)
+	return faultAt(j.app.At(node), "Application %s: %s", j.app.Name(), fmt.Sprintf(format, args...))
 }
 
-func (j *job) render(ctx context.Context) ([]yamldoc.Document, error) {
-	if j.source.Plugin != nil {
-		return nil, j.pluginError()
+func (j *job) render(ctx context.Context) (output Output, err error) {
+	kind, err := j.prepare(ctx)
+	switch {
+	case err != nil:
+	case kind == argo.ApplicationSourceTypePlugin:
+		err = j.pluginError()
+	case kind == argo.ApplicationSourceTypeDirectory:
+		output.Documents, err = j.directory(ctx)
+	case j.parent == nil:
+		return j.inWorker(ctx, task{Document: j.app, Source: j.index}, j.repo.at(j.dir).File)
+	case kind == argo.ApplicationSourceTypeHelm:
+		output.Documents, err = j.helm(ctx)
+	default:
+		return j.kustomize(ctx)
 	}
-	if err := j.open(ctx); err != nil {
-		return nil, err
+	return output, err
+}
+
+// prepare finds the source's files, applies the options that they hold, and returns the source's type.
+func (j *job) prepare(ctx context.Context) (argo.ApplicationSourceType, error) {
+	if j.source.Plugin != nil {
+		return argo.ApplicationSourceTypePlugin, nil
+	}
+	if err := j.find(ctx); err != nil {
+		return "", err
 	}
 	j.env = j.environment()
 	dropEmptyOptions(&j.source)
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + j.instanceName() + ".yaml"} {
 		if err := j.override(path.Join(j.dir, name)); err != nil {
-			return nil, faultAt(j.repo.at(path.Join(j.dir, name)), "%v", err)
+			return "", err
 		}
 	}
 	kind, err := j.source.ExplicitType()
 	if err != nil {
-		return nil, j.fault("", "%v: keep one", err)
+		return "", j.fault("", "%v: keep one", err)
 	}
-	switch *cmp.Or(kind, new(j.detect())) {
-	case argo.ApplicationSourceTypeHelm:
-		return j.helm(ctx)
-	case argo.ApplicationSourceTypeKustomize:
-		return j.kustomize(ctx)
-	case argo.ApplicationSourceTypePlugin:
-		return nil, j.pluginError()
-	}
-	return j.directory(ctx)
+	return *cmp.Or(kind, new(j.detect())), nil
 }
 
 func (j *job) pluginError() error {
-	return unsupported("the config management plugin %s runs only beside Argo CD", cmp.Or(j.source.Plugin.Name, "of this source"))
+	name := cmp.Or(j.source.Plugin.Name, "of this source")
+	return unsupported("the config management plugin %s runs only beside Argo CD", name)
 }
 
-// open finds the source's repository, and the directory in it.
-func (j *job) open(ctx context.Context) (err error) {
+// find opens the source's repository, and the directory in it.
+func (j *job) find(ctx context.Context) (err error) {
 	src := j.source
 	j.dir = path.Clean(src.Path)
 	switch {
 	case src.RepoURL == "":
 		return j.fault("", "a source needs a repoURL")
 	case src.IsOCI():
-		j.repo, err = j.chart(ctx, chartRef{repo: src.RepoURL[:strings.LastIndex(src.RepoURL, "/")], name: path.Base(src.RepoURL), version: src.TargetRevision})
+		registry, name := path.Split(src.RepoURL)
+		j.repo, err = j.chart(ctx, chartRef{repo: registry, name: name, version: src.TargetRevision})
 	case src.IsHelm():
 		ref := chartRef{repo: src.RepoURL, name: src.Chart, version: src.TargetRevision}
 		if !strings.Contains(ref.repo, "://") {
@@ -150,25 +162,28 @@ func (j *job) override(name string) error {
 	if !j.repo.isFile(name) {
 		return nil
 	}
+	at := j.repo.at(name)
 	text, err := j.repo.read(name)
 	if err != nil {
-		return err
+		return faultAt(at, "%v", err)
 	}
-	patch, err := kubeyaml.YAMLToJSON(text)
-	if err != nil {
-		return err
+	docs, problems := decode(at.File, text)
+	if len(problems) > 0 || len(docs) == 0 {
+		return problems.Err()
 	}
-	if text, err = json.Marshal(j.source); err != nil {
-		return err
-	}
-	if text, err = jsonpatch.MergePatch(text, patch); err != nil {
-		return err
-	}
+	// Neither of these holds anything that JSON cannot.
+	options, _ := json.Marshal(j.source)
+	patch, _ := json.Marshal(yamldoc.Value(docs[0].Node))
 	// Argo CD decodes over the old options, so a null in the file removes nothing.
 	merged := j.source.DeepCopy()
-	err = json.Unmarshal(text, merged)
+	if options, err = jsonpatch.MergePatch(options, patch); err == nil {
+		err = json.Unmarshal(options, merged)
+	}
+	if err != nil {
+		return faultAt(at, "%v", err)
+	}
 	j.source = *merged
-	return err
+	return nil
 }
 
 // detect gives the type of a source that names none. The last file that tells decides.

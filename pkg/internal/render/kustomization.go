@@ -50,11 +50,7 @@ func (f kustomizationFile) prepare() ([]byte, error) {
 	}
 	isEmpty := k.CheckEmpty() != nil
 	f.customSchema = f.customSchema || len(k.OpenAPI) > 0
-	// This means the same, and kustomize prints no warning for it.
-	if len(k.CommonLabels) > 0 { //nolint:staticcheck // Users write it.
-		k.Labels = append(k.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true}) //nolint:staticcheck // As above.
-	}
-	k.CommonLabels = nil //nolint:staticcheck // As above.
+	f.warnOfDeprecated(k)
 	if err := cmp.Or(f.localize(&k), f.prepareCharts(&k)); err != nil {
 		return nil, err
 	}
@@ -63,6 +59,19 @@ func (f kustomizationFile) prepare() ([]byte, error) {
 		text = append(text, "resources: []\n"...)
 	}
 	return text, err
+}
+
+// warnOfDeprecated repeats kustomize's warnings with their places, for a file that the user can change.
+func (f kustomizationFile) warnOfDeprecated(k types.Kustomization) {
+	if f.mount.repo.revision != unpublished {
+		return
+	}
+	k.CommonLabels = nil //nolint:staticcheck // Argo CD itself writes an Application's labels there.
+	for _, warning := range *k.CheckDeprecatedFields() {
+		_, rest, _ := strings.Cut(warning, "'")
+		field, _, _ := strings.Cut(rest, "'")
+		f.warnings.Warnf(f.placeOf(field), "kustomize: %s", strings.TrimPrefix(warning, "# Warning: "))
+	}
 }
 
 // placeOf returns the place of the first key or value that is written as text.
@@ -163,10 +172,12 @@ func (f kustomizationFile) localResource(entry string) (string, error) {
 	if strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") {
 		return entry, checkPluginConfigs(f.at, []byte(entry))
 	}
-	ref, parseErr := fetch.Parse(entry)
+	url := entry
+	ref, parseErr := fetch.Parse(url)
 	// Kustomize takes this too for a repository, where -p sees a path.
 	if user := regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9-]*@[^/:]*)/`); ref.Git == nil && user.MatchString(entry) {
-		ref, parseErr = fetch.Parse("ssh://" + entry)
+		url = "ssh://" + entry
+		ref, parseErr = fetch.Parse(url)
 	}
 	if parseErr == nil && ref.Git == nil || f.mount.repo.isFile(path.Join(f.dir, entry)) {
 		f.resources = append(f.resources, listed{f, entry})
@@ -177,7 +188,8 @@ func (f kustomizationFile) localResource(entry string) (string, error) {
 	}
 	// As for kustomize, a URL is a file if the server has one there, and otherwise a repository.
 	looksLikeFile := yamldoc.IsYAML(fetch.Redact(entry))
-	if isHTTP(entry) && (looksLikeFile || !regexp.MustCompile(`[^:]//|\.git(/|\?|$)|[?&](ref|version)=`).MatchString(entry)) {
+	looksLikeGit := regexp.MustCompile(`[^:]//|\.git(/|\?|$)|[?&](ref|version)=`).MatchString(entry)
+	if isHTTP(entry) && (looksLikeFile || !looksLikeGit) {
 		data, err := f.renderer.download(f.ctx, entry)
 		if looksLikeFile || parseErr != nil || err == nil && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
 			return f.localFile(entry)
@@ -186,7 +198,7 @@ func (f kustomizationFile) localResource(entry string) (string, error) {
 	if parseErr != nil {
 		return "", parseErr
 	}
-	repo, err := f.renderer.fetch(f.ctx, ref.Git, entry)
+	repo, err := f.renderer.open(f.ctx, origin{Kind: baseOrigin, URL: url})
 	if err != nil {
 		return "", err
 	}
@@ -199,15 +211,17 @@ func pluginConfigs(text []byte) []yamldoc.Document {
 		return nil
 	}
 	docs, _ := decode("", text)
-	return slices.DeleteFunc(yamldoc.Objects(docs), func(doc yamldoc.Document) bool { return doc.APIVersion() != "builtin" })
+	isOther := func(doc yamldoc.Document) bool { return doc.APIVersion() != "builtin" }
+	return slices.DeleteFunc(yamldoc.Objects(docs), isOther)
 }
 
 // checkPluginConfigs refuses one that would have kustomize download a file, with no deadline and no cache.
 func checkPluginConfigs(at problem.Place, text []byte) (err error) {
+	fileFields := []string{"path", "paths", "files", "envs", "targetFilePath", "valuesFile", "additionalValuesFiles"}
 	for _, doc := range pluginConfigs(text) {
 		isURL := regexp.MustCompile(`^([\w.-]+=)?(?i:https?):`)
 		yamldoc.Walk(doc.Node, func(node *yaml.Node) {
-			for _, key := range []string{"path", "paths", "files", "envs", "targetFilePath", "valuesFile", "additionalValuesFiles"} {
+			for _, key := range fileFields {
 				yamldoc.Walk(yamldoc.Get(node, key), func(value *yaml.Node) {
 					if isURL.MatchString(value.Value) {
 						err = unsupported("%s: a %s that reads a URL", at, doc.Kind())

@@ -3,11 +3,10 @@ package render
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -15,28 +14,35 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/limit"
 )
 
-// kustomizeLock guards the OpenAPI schema that kustomize keeps for the whole process, and changes in a build.
-var kustomizeLock sync.Mutex //nolint:gochecknoglobals // It guards a library's global.
-
-// Kustomization builds the kustomization in a directory on disk. When root is not empty,
+// Build builds the kustomization in a directory on disk. When root is not empty,
 // nothing on disk outside it is read. A fault in the user's files is a problem.List.
-func (r *Renderer) Kustomization(ctx context.Context, dir, root string) ([]byte, error) {
+func (r *Renderer) Build(ctx context.Context, dir, root string) (Output, error) {
+	return r.inWorker(ctx, task{Dir: dir, Root: root}, "it")
+}
+
+// buildOnDisk is Build, inside the worker.
+func (r *Renderer) buildOnDisk(ctx context.Context, dir, root string) (Output, error) {
 	resolved, err := realPath(dir)
 	if err != nil {
-		return nil, err
+		return Output{}, err
 	}
 	top, err := realPath(cmp.Or(root, filepath.VolumeName(resolved)+string(filepath.Separator)))
 	if err != nil {
-		return nil, err
+		return Output{}, err
 	}
 	inside, err := filepath.Rel(top, resolved)
 	if err != nil || !filepath.IsLocal(inside) {
-		return nil, faultAt(problem.Place{File: dir}, "%v", errOutside)
+		return Output{}, faultAt(problem.Place{File: dir}, "%v", errOutside)
 	}
 	repo := &repository{label: strings.TrimSuffix(filepath.ToSlash(top), "/"), storage: disk(top)}
-	return r.build(ctx, repo, filepath.ToSlash(inside), types.HelmConfig{KubeVersion: r.KubeVersion, ApiVersions: clusterAPIs()}, nil)
+	if root == "" {
+		repo.revision = unpublished
+	}
+	helm := types.HelmConfig{KubeVersion: r.KubeVersion, ApiVersions: clusterAPIs()}
+	return newWorkspace(ctx, r, nil).build(repo, filepath.ToSlash(inside), helm)
 }
 
 func realPath(dir string) (string, error) {
@@ -47,57 +53,55 @@ func realPath(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func (j *job) kustomize(ctx context.Context) ([]yamldoc.Document, error) {
-	helm := types.HelmConfig{KubeVersion: j.source.GetKubeVersionOrDefault(j.KubeVersion), ApiVersions: j.source.GetAPIVersionsOrDefault(clusterAPIs())}
-	text, err := j.build(ctx, j.repo, j.dir, helm, j.edit)
+func (j *job) kustomize(ctx context.Context) (Output, error) {
+	built, err := newWorkspace(ctx, j.Renderer, j.edit).build(j.repo, j.dir, types.HelmConfig{
+		KubeVersion: j.source.GetKubeVersionOrDefault(j.KubeVersion),
+		ApiVersions: j.source.GetAPIVersionsOrDefault(clusterAPIs()),
+	})
 	if err != nil {
-		return nil, err
+		return Output{}, err
 	}
-	docs, problems := generated(fmt.Sprintf("kustomize's output for %s", j.app.Name()), text)
-	return docs, problems.Err()
+	docs, problems := generated("kustomize's output for "+j.app.Name(), built.Text)
+	return Output{Documents: docs, Warnings: built.Warnings}, problems.Err()
 }
 
-// build runs kustomize on a directory, after edit has changed its kustomization.
-func (r *Renderer) build(ctx context.Context, repo *repository, dir string, helm types.HelmConfig, edit func(*types.Kustomization) error) (text []byte, err error) {
-	w := newWorkspace(ctx, r)
-	defer w.remove()
-	top, _, err := w.CleanedAbs(w.mount(repo).path(dir))
-	if err != nil {
-		return nil, err
-	}
-	w.top, w.edit = top.String(), edit
-
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	helm.Enabled, helm.Command = true, r.HelmCommand
-	options.PluginConfig.HelmConfig = helm
-
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
+// build runs kustomize on a directory, and removes the workspace.
+func (w *workspace) build(repo *repository, dir string, helm types.HelmConfig) (output Output, err error) {
 	defer func() {
+		_ = os.RemoveAll(w.dir) // It goes with the worker at the latest.
+		// Kustomize keeps one schema for the whole process.
 		if w.customSchema {
 			openapi.ResetOpenAPI()
 		}
-		// Kustomize panics on some malformed input.
+		// It panics on some malformed input.
 		if cause := recover(); cause != nil {
-			text, err = nil, faultAt(repo.at(dir), "kustomize cannot read this: %v", cause)
+			err = faultAt(repo.at(dir), "kustomize cannot read this: %v", cause)
 		}
 	}()
+	top, _, err := w.CleanedAbs(w.mount(repo).path(dir))
+	if err != nil {
+		return Output{}, err
+	}
+	w.top, helm.Enabled = top.String(), true
+	if helm.Command, err = os.Executable(); err != nil {
+		return Output{}, err
+	}
+	options := krusty.MakeDefaultOptions()
+	options.Reorder, options.PluginConfig.HelmConfig = krusty.ReorderOptionUnspecified, helm
 	resources, err := krusty.MakeKustomizer(options).Run(w, w.top)
 	if err == nil {
-		text, err = resources.AsYaml()
+		output.Text, err = resources.AsYaml()
 	}
 	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
 	case w.failure != nil:
-		return nil, w.failure
+		return Output{}, w.failure
 	case err == nil:
-		return text, nil
+		output.Warnings = w.warnings.Sorted()
+		return output, nil
 	case strings.Contains(err.Error(), notPrepared):
-		return nil, unsupported("%s: %s", repo.at(dir), notPrepared)
+		return Output{}, unsupported("%s: %s", repo.at(dir), notPrepared)
 	}
-	return nil, w.explain(err, cmp.Or(w.topFile, repo.at(dir)))
+	return Output{}, w.explain(err, cmp.Or(w.topFile, repo.at(dir)))
 }
 
 // explain makes a problem of kustomize's error, in the user's terms.
@@ -105,6 +109,8 @@ func (w *workspace) explain(err error, at problem.Place) error {
 	message := err.Error()
 	if _, said, ok := strings.Cut(message, helmSays); ok {
 		message = "helm: " + said[:max(0, strings.LastIndex(said, helmSaid))]
+	} else if passed := limit.Crashed(message); passed != "" {
+		return overLimit("a chart of "+at.File, passed)
 	} else if problems := w.suspects(); len(problems) > 0 {
 		return problems
 	}

@@ -106,21 +106,23 @@ helmCharts:
 	})).Local
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
-	for _, renderer := range []*Renderer{r, again(r, true)} {
+	for _, renderer := range []*Renderer{r, again(t, r, true)} {
 		got := map[string]string{}
 		for _, doc := range manifests(t, renderer, "{repoURL: local}") {
 			got[doc.Name()] = echoed(doc)
 		}
+		renderer.Close()
 		equal(t, got, map[string]string{
 			"r-own-0.1.0": `{"a":1,"b":2,"c":3}`, "g-own-0.1.0": `{"a":1}`,
 			"release-name-db-1.0.0": `{"a":"chart","b":3}`, "oci-db-2.0.0": `{"a":"chart","c":3}`,
 		})
 	}
 	isFault(t, failure(t, r, "{repoURL: local, path: bad}"), `local/bad/kustomization.yaml: kustomize: helm: the release name "-f=x" is not valid`)
+	r.Close()
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
-	r = again(r, false)
+	r = again(t, r, false)
 	r.LocalOnly = true
 	isUnsupported(t, failure(t, r, "{repoURL: local}"), "needs the network")
 }
@@ -140,12 +142,12 @@ func TestKustomizeRemotes(t *testing.T) {
 		"plugin/kustomization.yaml": "transformers: [t.yaml]",
 		"plugin/t.yaml":             "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: '" + web.URL + "/p.yaml'}",
 	})
-	isUnsupported(t, failure(t, again(r, true), "{repoURL: local}"), "not in the cache")
+	isUnsupported(t, failure(t, again(t, r, true), "{repoURL: local}"), "not in the cache")
 	equal(t, names(manifests(t, r, "{repoURL: local}")), "a git-a web")
 	isFault(t, failure(t, r, "{repoURL: local, path: cycle}"), "cycle detected")
 	isUnsupported(t, failure(t, r, "{repoURL: local, path: plugin}"), "reads a URL")
 	web.Close()
-	equal(t, names(manifests(t, again(r, true), "{repoURL: local}")), "a git-a web")
+	equal(t, names(manifests(t, again(t, r, true), "{repoURL: local}")), "a git-a web")
 }
 
 func TestKustomizationOnDisk(t *testing.T) {
@@ -154,15 +156,15 @@ func TestKustomizationOnDisk(t *testing.T) {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(top, name)), 0o700))
 		must(t, os.WriteFile(filepath.Join(top, name), []byte(text), 0o600))
 	}
-	dir := filepath.Join(top, "root", "p")
+	r, dir := local(t, nil), filepath.Join(top, "root", "p")
 	check := func() {
 		t.Helper()
 		for _, root := range []string{"", top} {
-			text, err := (&Renderer{}).Kustomization(t.Context(), dir, root)
+			output, err := r.Build(t.Context(), dir, root)
 			must(t, err)
-			equal(t, string(text), configMap("a"))
+			equal(t, string(output.Text), configMap("a"))
 		}
-		_, err := (&Renderer{}).Kustomization(t.Context(), dir, filepath.Join(top, "root"))
+		_, err := r.Build(t.Context(), dir, filepath.Join(top, "root"))
 		isFault(t, err, "outside the repository")
 	}
 	check()
@@ -179,8 +181,8 @@ func TestIsHelmCall(t *testing.T) {
 	t.Setenv("HELM_CACHE_HOME", "/h/.cache")
 	t.Setenv("HELM_DATA_HOME", "/h/.data")
 	for args, want := range map[string]bool{"version --short": true, "template r dir": true, "version": false, "version -o json": false, "": false, "create -p template": false} {
-		equal(t, IsHelmCall(strings.Fields(args)), want)
+		equal(t, isHelmCall(strings.Fields(args)), want)
 	}
 	t.Setenv("HELM_DATA_HOME", "/elsewhere")
-	equal(t, IsHelmCall([]string{"version", "--short"}), false)
+	equal(t, isHelmCall([]string{"version", "--short"}), false)
 }

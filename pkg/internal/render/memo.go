@@ -16,7 +16,7 @@ type memoEntry[T any] struct {
 }
 
 // remember returns what get returned for the key. A result that ctx cut short is not kept.
-func remember[T any](ctx context.Context, m *memo, key string, get func() (T, error)) (T, error) {
+func remember[T any](ctx context.Context, m *memo, key any, get func() (T, error)) (T, error) {
 	stored, _ := m.entries.LoadOrStore(key, &memoEntry[T]{turn: make(chan struct{}, 1)})
 	entry := stored.(*memoEntry[T])
 	select {

@@ -1,69 +1,17 @@
 package render
 
 import (
-	"bytes"
-	"slices"
-	"strings"
-
 	"go.yaml.in/yaml/v3"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
-// decode reads YAML as Argo CD does, for which the last of two equal keys counts.
+// newDecoder returns one that reads YAML as Argo CD does.
+func newDecoder() *yamldoc.Decoder { return &yamldoc.Decoder{LastKeyWins: true} }
+
 func decode(file string, text []byte) ([]yamldoc.Document, problem.List) {
-	docs, problems := yamldoc.Decode(file, text)
-	isDuplicate := func(p problem.Problem) bool { return strings.HasPrefix(p.Message, "duplicate key") }
-	if others := slices.DeleteFunc(slices.Clone(problems), isDuplicate); len(others) > 0 || len(problems) == 0 {
-		return docs, others
-	}
-	var again []yamldoc.Document
-	for decoder := yaml.NewDecoder(bytes.NewReader(yamldoc.Text(text))); ; {
-		var root yaml.Node
-		if decoder.Decode(&root) != nil {
-			return again, nil
-		}
-		yamldoc.Walk(&root, keepLastKeys)
-		single, err := yaml.Marshal(&root)
-		expanded, faults := yamldoc.Decode(file, single)
-		if err != nil || len(faults) > 0 {
-			return docs, problems
-		}
-		for _, doc := range expanded {
-			copyLines(doc.Node, root.Content[0])
-			again = append(again, doc)
-		}
-	}
-}
-
-func keepLastKeys(node *yaml.Node) {
-	if node.Kind != yaml.MappingNode {
-		return
-	}
-	last := map[string]*yaml.Node{}
-	for key := range yamldoc.Pairs(node) {
-		last[key.Value] = key
-	}
-	var content []*yaml.Node
-	for key, value := range yamldoc.Pairs(node) {
-		if last[key.Value] == key || key.Tag == "!!merge" {
-			content = append(content, key, value)
-		}
-	}
-	node.Content = content
-}
-
-// copyLines gives a node the lines of the one it was expanded from.
-func copyLines(to, from *yaml.Node) {
-	to.Line = from.Line
-	for i, child := range to.Content {
-		if len(from.Content) == len(to.Content) {
-			copyLines(child, from.Content[i])
-		} else {
-			copyLines(child, &yaml.Node{Line: from.Line})
-		}
-	}
+	return newDecoder().Decode(file, text)
 }
 
 // objects returns the Kubernetes objects in documents, with a list's items in its place.
@@ -95,16 +43,12 @@ func objects(docs []yamldoc.Document) ([]yamldoc.Document, problem.List) {
 // generated returns the objects in a tool's output, whose lines mean nothing to the user.
 func generated(description string, text []byte) ([]yamldoc.Document, problem.List) {
 	docs, problems := decode(description, text)
-	docs, more := objects(withoutLines(docs))
-	for i := range problems {
-		problems[i].Line = 0
-	}
-	return docs, append(problems, more...)
-}
-
-func withoutLines(docs []yamldoc.Document) []yamldoc.Document {
 	for _, doc := range docs {
 		yamldoc.Walk(doc.Node, func(node *yaml.Node) { node.Line = 0 })
 	}
-	return docs
+	for i := range problems {
+		problems[i].Line = 0
+	}
+	docs, more := objects(docs)
+	return docs, append(problems, more...)
 }

@@ -56,21 +56,24 @@ func (j *job) setImages(k *types.Kustomization, images argo.KustomizeImages) err
 	for _, written := range images {
 		m := form.FindStringSubmatch(j.env.Envsubst(string(written)))
 		if m == nil || m[1] == "" && m[3] == "" && m[4] == "" {
-			return j.fault("kustomize.images", "the image %q is not valid: write NAME:TAG, NAME@DIGEST or NAME=IMAGE[:TAG]", written)
+			return j.fault("kustomize.images",
+				"the image %q is not valid: write NAME:TAG, NAME@DIGEST or NAME=IMAGE[:TAG]", written)
 		}
 		image := types.Image{Name: m[1], NewName: m[2], NewTag: m[3], Digest: m[4]}
 		if image.Name == "" {
 			image.Name, image.NewName = image.NewName, ""
 		}
 		old := own[image.Name]
-		for part, kept := range map[*string]string{&image.NewName: old.NewName, &image.NewTag: old.NewTag, &image.Digest: old.Digest} {
+		parts := map[*string]string{&image.NewName: old.NewName, &image.NewTag: old.NewTag, &image.Digest: old.Digest}
+		for part, kept := range parts {
 			if *part == "*" {
 				*part = kept
 			}
 		}
 		byName[image.Name] = image
 	}
-	k.Images = slices.SortedFunc(maps.Values(byName), func(a, b types.Image) int { return strings.Compare(a.Name, b.Name) })
+	k.Images = slices.Collect(maps.Values(byName))
+	slices.SortFunc(k.Images, func(a, b types.Image) int { return strings.Compare(a.Name, b.Name) })
 	return nil
 }
 
@@ -94,13 +97,15 @@ func (j *job) addLabels(k *types.Kustomization, options *argo.ApplicationSourceK
 }
 
 func (j *job) addAnnotations(k *types.Kustomization, options *argo.ApplicationSourceKustomize) error {
-	return j.addPairs(&k.CommonAnnotations, options.CommonAnnotations, "Annotations", options.ForceCommonAnnotations, options.CommonAnnotationsEnvsubst)
+	force, expand := options.ForceCommonAnnotations, options.CommonAnnotationsEnvsubst
+	return j.addPairs(&k.CommonAnnotations, options.CommonAnnotations, "Annotations", force, expand)
 }
 
 func (j *job) addPairs(to *map[string]string, pairs map[string]string, what string, force, expand bool) error {
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
 		if _, taken := (*to)[key]; taken && !force {
-			return j.fault("kustomize.common"+what, "the kustomization already sets %q: set kustomize.forceCommon%s to replace it", key, what)
+			return j.fault("kustomize.common"+what,
+				"the kustomization already sets %q: set kustomize.forceCommon%s to replace it", key, what)
 		}
 		if *to == nil {
 			*to = map[string]string{}

@@ -3,14 +3,12 @@ package render
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"helm.sh/helm/v3/pkg/chart"
@@ -24,9 +22,6 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
-// templateTimeout is Argo CD's default limit on a run of Helm.
-const templateTimeout = 90 * time.Second
-
 // release holds the options of helm template.
 type release struct {
 	name, namespace, kubeVersion                  string
@@ -35,26 +30,7 @@ type release struct {
 }
 
 // render returns what helm template prints, with the name of the file that each part comes from.
-func (r release) render(ctx context.Context, c *chart.Chart, values map[string]any) ([]chart.File, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, templateTimeout, fmt.Errorf("the templates are not done after %s", templateTimeout))
-	defer cancel()
-	var files []chart.File
-	done := make(chan error, 1)
-	// A template cannot be interrupted, only left behind.
-	go func() {
-		var err error
-		files, err = r.run(c, values)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return files, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-func (r release) run(c *chart.Chart, given map[string]any) ([]chart.File, error) {
+func (r release) render(c *chart.Chart, given map[string]any) ([]chart.File, error) {
 	capabilities, err := r.capabilities()
 	if err != nil {
 		return nil, err
@@ -66,7 +42,8 @@ func (r release) run(c *chart.Chart, given map[string]any) ([]chart.File, error)
 		return nil, err
 	}
 	dropNullDefaults(c, []map[string]any{given})
-	options := chartutil.ReleaseOptions{Name: r.name, Namespace: cmp.Or(r.namespace, "default"), Revision: 1, IsInstall: true}
+	namespace := cmp.Or(r.namespace, "default")
+	options := chartutil.ReleaseOptions{Name: r.name, Namespace: namespace, Revision: 1, IsInstall: true}
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, given, options, capabilities, true)
 	if err != nil {
 		return nil, err
@@ -104,13 +81,15 @@ func (r release) run(c *chart.Chart, given map[string]any) ([]chart.File, error)
 
 func (r release) check(c *chart.Chart, capabilities *chartutil.Capabilities) error {
 	if chartutil.ValidateReleaseName(r.name) != nil {
-		return fmt.Errorf("the release name %q is not valid: set releaseName to at most 53 lower-case letters, digits, '-' and '.'", r.name)
+		return fmt.Errorf("the release name %q is not valid: "+
+			"set releaseName to at most 53 lower-case letters, digits, '-' and '.'", r.name)
 	}
 	if c.Metadata.Type == "library" {
 		return fmt.Errorf("%s is a library chart, which cannot be installed", c.Name())
 	}
-	if wanted := c.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, capabilities.KubeVersion.Version) {
-		return fmt.Errorf("%s needs Kubernetes %s, and this is %s", c.Name(), wanted, capabilities.KubeVersion.Version)
+	wanted, actual := c.Metadata.KubeVersion, capabilities.KubeVersion.Version
+	if wanted != "" && !chartutil.IsCompatibleRange(wanted, actual) {
+		return fmt.Errorf("%s needs Kubernetes %s, and this is %s", c.Name(), wanted, actual)
 	}
 	for _, dependency := range c.Metadata.Dependencies {
 		if lacks(c, dependency) {
@@ -126,7 +105,9 @@ func (r release) capabilities() (*chartutil.Capabilities, error) {
 		return nil, fmt.Errorf("kubeVersion: %w", err)
 	}
 	capabilities := chartutil.DefaultCapabilities.Copy()
-	capabilities.KubeVersion = chartutil.KubeVersion{Version: "v" + kube.String(), Major: fmt.Sprint(kube.Major()), Minor: fmt.Sprint(kube.Minor())}
+	capabilities.KubeVersion = chartutil.KubeVersion{
+		Version: "v" + kube.String(), Major: fmt.Sprint(kube.Major()), Minor: fmt.Sprint(kube.Minor()),
+	}
 	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, r.apiVersions)
 	capabilities.HelmVersion.Version = helmVersion
 	return capabilities, nil
@@ -137,7 +118,8 @@ func clusterAPIs() []string {
 	apis := []string{
 		"apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1/CustomResourceDefinition",
 		"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService",
-		"argoproj.io/v1alpha1", "argoproj.io/v1alpha1/Application", "argoproj.io/v1alpha1/ApplicationSet", "argoproj.io/v1alpha1/AppProject",
+		"argoproj.io/v1alpha1", "argoproj.io/v1alpha1/Application",
+		"argoproj.io/v1alpha1/ApplicationSet", "argoproj.io/v1alpha1/AppProject",
 	}
 	stable := regexp.MustCompile(`^v\d+$`)
 	for kind, goType := range scheme.Scheme.AllKnownTypes() {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -19,13 +18,10 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
-// TestMain makes the test binary serve as helm, as the product does.
+// TestMain makes the test binary serve as the worker and as helm, as the product does.
 func TestMain(m *testing.M) {
-	if IsHelmCall(os.Args[1:]) {
-		if Helm(context.Background(), os.Args[1:], os.Stdout, os.Stderr) != nil {
-			os.Exit(1)
-		}
-		return
+	if IsSubprocess(os.Args[1:]) {
+		os.Exit(RunSubprocess(os.Args[1:]))
 	}
 	m.Run()
 }
@@ -57,14 +53,18 @@ func local(t testing.TB, contents files) *Renderer {
 			tree[name] = filetree.File{Data: []byte(text)}
 		}
 	}
-	self, err := os.Executable()
-	must(t, err)
-	return &Renderer{Local: map[string]filetree.Tree{"local": tree}, Fetcher: fetch.Fetcher{CacheDir: t.TempDir()}, KubeVersion: "v1.34.3", HelmCommand: self}
+	r := &Renderer{Local: map[string]filetree.Tree{"local": tree}, Fetcher: fetch.Fetcher{CacheDir: t.TempDir()}}
+	r.KubeVersion = "v1.34.3"
+	t.Cleanup(r.Close)
+	return r
 }
 
 // again returns a Renderer with r's files and cache, and nothing in memory.
-func again(r *Renderer, offline bool) *Renderer {
-	return &Renderer{Local: r.Local, Fetcher: fetch.Fetcher{CacheDir: r.Fetcher.CacheDir, Offline: offline}, HelmCommand: r.HelmCommand, transport: r.transport}
+func again(t testing.TB, r *Renderer, offline bool) *Renderer {
+	fresh := &Renderer{Local: r.Local, Fetcher: r.Fetcher, transport: r.transport}
+	fresh.Fetcher.Offline = offline
+	t.Cleanup(fresh.Close)
+	return fresh
 }
 
 func document(t testing.TB, text string) yamldoc.Document {
@@ -85,9 +85,9 @@ func app(t testing.TB, src string) yamldoc.Document {
 
 func manifests(t testing.TB, r *Renderer, src string) []yamldoc.Document {
 	t.Helper()
-	docs, err := r.Manifests(t.Context(), app(t, src))
+	output, err := r.Manifests(t.Context(), app(t, src))
 	must(t, err)
-	return docs
+	return output.Documents
 }
 
 func names(docs []yamldoc.Document) string {
@@ -190,18 +190,18 @@ func TestSeveralSourcesAndOutsideGit(t *testing.T) {
 	server.Public("group/sub/repo").Commit("main", gitserver.Files{"m/a.yaml": {Data: configMap("a") + "---\n" + configMap("b")}})
 	r := local(t, files{"a.yaml": configMap("a") + "  namespace: shop\n"})
 	src := fmt.Sprintf("[{repoURL: '%s/group/sub/repo', path: m, targetRevision: HEAD}, {repoURL: local, path: .}]", server.HTTP)
-	isUnsupported(t, failure(t, again(r, true), src), "not in the cache")
+	isUnsupported(t, failure(t, again(t, r, true), src), "not in the cache")
 
 	var group errgroup.Group
 	for range 4 {
 		group.Go(func() error { return failure(t, r, src) })
 	}
 	must(t, group.Wait())
-	docs := manifests(t, again(r, true), src)
+	docs := manifests(t, again(t, r, true), src)
 	equal(t, names(docs), "b a")
 	equal(t, docs[1].File, "local/a.yaml")
 
-	isolated := again(r, false)
+	isolated := again(t, r, false)
 	isolated.LocalOnly = true
 	isUnsupported(t, failure(t, isolated, src), "needs the network")
 	equal(t, server.Counts(), gitserver.Counts{Listings: 1, ShallowPacks: 1})

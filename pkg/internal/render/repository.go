@@ -12,6 +12,7 @@ import (
 
 const (
 	maxLinks = 40
+	maxPath  = 4096
 	// maxWalk bounds a walk, which links to directories can make far larger than the repository.
 	maxWalk = 200_000
 )
@@ -109,13 +110,15 @@ func (r *repository) walk(dir string, follow bool, visit func(name string, isDir
 		}
 		for _, name := range names {
 			if visited++; visited > maxWalk {
-				return problem.New("%s has more than %d files, which is the limit", r.at(dir), maxWalk)
+				return limitFault("%s has more than %d files, which is the limit", r.at(dir), maxWalk)
 			}
 			inner := path.Join(resolved, name)
 			mode, _, _ := r.storage.stat(inner) // What is wrong with a file shows when it is read.
 			isDir := mode.IsDir()
 			if follow && mode&fs.ModeSymlink != 0 {
-				if inner, isDir, _ = r.resolve(inner); isDir && (inner == "." || strings.HasPrefix(resolved+"/", inner+"/")) || len(prefix) > 4096 {
+				inner, isDir, _ = r.resolve(inner)
+				leadsUp := isDir && (inner == "." || strings.HasPrefix(resolved+"/", inner+"/"))
+				if leadsUp || len(prefix) > maxPath {
 					return faultAt(r.at(path.Join(dir, prefix, name)), "this symbolic link forms a loop")
 				}
 			}

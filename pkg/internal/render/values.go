@@ -61,7 +61,8 @@ func (j *job) values(ctx context.Context, options *argo.ApplicationSourceHelm) (
 				parse = strvals.ParseIntoString
 			}
 			if p.ForceString == asString && parse(p.Name+"="+escapeCommas(j.env.Envsubst(p.Value)), values) != nil {
-				return nil, j.fault("helm.parameters", "the Helm parameter %q is not valid, or does not fit the values before it", p.Name)
+				return nil, j.fault("helm.parameters",
+					"the Helm parameter %q is not valid, or does not fit the values before it", p.Name)
 			}
 		}
 	}
@@ -74,7 +75,8 @@ func (j *job) values(ctx context.Context, options *argo.ApplicationSourceHelm) (
 		if err != nil {
 			return nil, err
 		}
-		if err := strvals.ParseIntoFile(p.Name+"=file", values, func([]rune) (any, error) { return string(text), nil }); err != nil {
+		content := func([]rune) (any, error) { return string(text), nil }
+		if err := strvals.ParseIntoFile(p.Name+"=file", values, content); err != nil {
 			return nil, j.fault("helm.fileParameters", "the Helm file parameter %q: %v", p.Name, err)
 		}
 	}

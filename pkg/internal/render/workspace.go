@@ -33,14 +33,16 @@ type workspace struct {
 
 	top     string
 	topFile problem.Place
-	edit    func(*types.Kustomization) error
+	// edit, if it is set, changes the top kustomization.
+	edit func(*types.Kustomization) error
 
 	// entered is the directory that kustomize last looked up, whose kustomization it reads next.
 	// Any other file of that name is data.
 	entered      string
 	customSchema bool
 	// failure is the first error in preparing a file, which kustomize would bury or ignore.
-	failure error
+	failure  error
+	warnings problem.List
 	// resources are the local ones that the kustomizations list.
 	resources []listed
 }
@@ -57,16 +59,15 @@ type mount struct {
 
 func (m mount) path(name string) string { return filepath.Join(m.dir, filepath.FromSlash(name)) }
 
-func workspacePrefix() string {
-	prefix, _ := filepath.Abs(filepath.Join(os.TempDir(), "idpbuilder-kustomize-")) // It fails only with no working directory.
-	return prefix
-}
+// workspacePrefix is absolute, as the worker's temporary directory is.
+func workspacePrefix() string { return filepath.Join(os.TempDir(), "kustomize-workspace-") }
 
-func newWorkspace(ctx context.Context, r *Renderer) *workspace {
-	return &workspace{FileSystem: filesys.MakeFsInMemory(), ctx: ctx, renderer: r, dir: workspacePrefix() + rand.Text(), added: map[string][]byte{}}
+func newWorkspace(ctx context.Context, r *Renderer, edit func(*types.Kustomization) error) *workspace {
+	return &workspace{
+		FileSystem: filesys.MakeFsInMemory(), ctx: ctx, renderer: r, edit: edit,
+		dir: workspacePrefix() + rand.Text(), added: map[string][]byte{},
+	}
 }
-
-func (w *workspace) remove() { _ = os.RemoveAll(w.dir) }
 
 func (w *workspace) mount(repo *repository) mount {
 	for _, m := range w.mounts {
@@ -126,9 +127,6 @@ func (w *workspace) IsDir(file string) bool {
 
 // ReadFile returns a file, and a kustomization as it is after prepare.
 func (w *workspace) ReadFile(file string) ([]byte, error) {
-	if w.failure == nil {
-		w.failure = w.ctx.Err()
-	}
 	if w.failure != nil {
 		return nil, w.failure
 	}

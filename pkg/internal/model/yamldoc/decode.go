@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
@@ -46,11 +47,17 @@ func Decode(name string, data []byte) ([]Document, problem.List) {
 // Decoder reads files that are held together, and so bounds what their aliases add to them in all.
 // Its zero value is ready to use.
 type Decoder struct {
+	// LastKeyWins takes the last of two equal keys, which are otherwise an error.
+	LastKeyWins bool
+
 	growth int
 	// full is where the files passed the limit. Each later file with an alias is refused at that same place,
 	// so that the user is told once.
 	full problem.Place
 }
+
+// Full reports whether the files have passed the limit, so that no more can have aliases.
+func (d *Decoder) Full() bool { return d.growth > maxGrowth }
 
 // Decode is the function Decode, for one more file.
 func (d *Decoder) Decode(name string, data []byte) ([]Document, problem.List) {
@@ -62,14 +69,20 @@ func (d *Decoder) Decode(name string, data []byte) ([]Document, problem.List) {
 	}
 	var docs []Document
 	expansion := expander{decoder: d, file: name, problems: &problems}
-	text := Text(data)
-	if strings.EqualFold(path.Ext(name), ".json") && bytes.Contains(text, []byte(`\`)) {
+	text, isJSON := Text(data), strings.EqualFold(path.Ext(name), ".json")
+	if isJSON && bytes.Contains(text, []byte(`\`)) {
 		text = unescapeJSON(text)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			return docs, problems
+		} else if value := new(any); err != nil && isJSON && kubejson.Unmarshal(text, value) == nil {
+			// Some JSON is not YAML, such as a very long key. It is read without lines.
+			if node := expansion.expand(NodeOf(*value), 0, nil); !expansion.refused {
+				docs = []Document{{File: name, Node: node}}
+			}
 			return docs, problems
 		} else if err != nil {
 			line, message := explain(text, err)

@@ -66,7 +66,7 @@ func (e *expander) withinLimits(node *yaml.Node, depth int, alias *yaml.Node) bo
 		e.problems.Limitf(e.at(node), "nested more than %d levels deep, which is the limit", maxDepth)
 	case e.growth > maxFileGrowth:
 		e.problems.Limitf(e.at(alias), "aliases expand to more than %d MiB, which is the limit", maxFileGrowth>>20)
-	case alias != nil && e.decoder.growth > maxGrowth:
+	case alias != nil && e.decoder.Full():
 		e.decoder.full = cmp.Or(e.decoder.full, e.at(alias))
 		e.problems.Limitf(e.decoder.full,
 			"the aliases of this file and those before it expand to more than %d MiB, which is the limit", maxGrowth>>20)
@@ -88,10 +88,10 @@ func (e *expander) refuse(node *yaml.Node, message string) {
 // pairs checks a mapping's keys and adds those that its merge keys bring.
 func (e *expander) pairs(content []*yaml.Node) []*yaml.Node {
 	var pairs, merged []*yaml.Node
-	lines := make(map[string]int, len(content)/2)
+	positions := make(map[string]int, len(content)/2) // in pairs
 	for i := 0; i < len(content); i += 2 {
 		key, value := content[i], content[i+1]
-		first, repeated := lines[key.Value]
+		first, repeated := positions[key.Value]
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			e.refuse(key, "not valid YAML: a key is a list or a mapping (put a value that starts with {{ in quotes)")
@@ -100,10 +100,12 @@ func (e *expander) pairs(content []*yaml.Node) []*yaml.Node {
 			merged = append(merged, value.Content...)
 		case key.Tag == "!!merge":
 			merged = append(merged, value)
+		case repeated && e.decoder.LastKeyWins:
+			pairs[first], pairs[first+1] = key, value
 		case repeated:
-			e.problems.Errorf(e.at(key), duplicateKey, key.Value, first)
+			e.problems.Errorf(e.at(key), duplicateKey, key.Value, pairs[first].Line)
 		default:
-			lines[key.Value] = key.Line
+			positions[key.Value] = len(pairs)
 			pairs = append(pairs, key, value)
 		}
 	}
@@ -113,8 +115,8 @@ func (e *expander) pairs(content []*yaml.Node) []*yaml.Node {
 			return nil
 		}
 		for key, value := range Pairs(mapping) {
-			if _, set := lines[key.Value]; !set {
-				lines[key.Value] = key.Line
+			if _, set := positions[key.Value]; !set {
+				positions[key.Value] = len(pairs)
 				pairs = append(pairs, key, value)
 			}
 		}

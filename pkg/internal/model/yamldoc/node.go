@@ -64,7 +64,8 @@ func Scalar(text string) *yaml.Node {
 // keyOf returns a mapping's key, bare only when every YAML reader takes it for the same text.
 func keyOf(name string) *yaml.Node {
 	key := Scalar(name)
-	if name != "" && name[0] >= 'a' && name[0] <= 'z' && !slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, name) {
+	isBoolean := slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, name)
+	if name != "" && name[0] >= 'a' && name[0] <= 'z' && !isBoolean {
 		key.Style = 0 // the encoder quotes what its own version of YAML needs
 	}
 	return key

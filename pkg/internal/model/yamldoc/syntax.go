@@ -37,7 +37,8 @@ func explain(text []byte, err error) (int, string) {
 
 // unescapeJSON writes out the two escapes of JSON that the YAML library lacks: \/ and a surrogate pair.
 func unescapeJSON(text []byte) []byte {
-	return regexp.MustCompile(`\\[\\/]|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})`).ReplaceAllFunc(text, func(escape []byte) []byte {
+	escapes := regexp.MustCompile(`\\[\\/]|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})`)
+	return escapes.ReplaceAllFunc(text, func(escape []byte) []byte {
 		var character string
 		if json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil || character == `\` {
 			return escape

@@ -31,7 +31,8 @@ func Apply(node, patch *yaml.Node) (*yaml.Node, error) {
 	}
 	// The patch's lines are those of another file.
 	yamldoc.Walk(patch, func(n *yaml.Node) { n.Line = 0 })
-	merged, err := merge2.Merge(kyaml.NewRNode(rememberStyles(patch)), kyaml.NewRNode(rememberStyles(keepNulls(yamldoc.Copy(node)))),
+	base := rememberStyles(keepNulls(yamldoc.Copy(node)))
+	merged, err := merge2.Merge(kyaml.NewRNode(rememberStyles(patch)), kyaml.NewRNode(base),
 		kyaml.MergeOptions{ListIncreaseDirection: kyaml.MergeOptionsListPrepend})
 	if err != nil {
 		return nil, err

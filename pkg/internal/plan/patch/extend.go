@@ -40,7 +40,8 @@ func List(node *yaml.Node, path string) (*yaml.Node, error) {
 // Append adds a value to a list that does not have it yet.
 func Append(list, value *yaml.Node) {
 	want := yamldoc.Value(value)
-	if !slices.ContainsFunc(list.Content, func(item *yaml.Node) bool { return reflect.DeepEqual(yamldoc.Value(item), want) }) {
+	isEqual := func(item *yaml.Node) bool { return reflect.DeepEqual(yamldoc.Value(item), want) }
+	if !slices.ContainsFunc(list.Content, isEqual) {
 		list.Content = append(list.Content, yamldoc.NodeOf(want))
 	}
 }

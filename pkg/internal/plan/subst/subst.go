@@ -16,13 +16,14 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
-// maxGrowth bounds the bytes that references may add to one document.
-const maxGrowth = 16 << 20
+// maxGrowth bounds, by yamldoc.Size, what a Scope may add to all its documents.
+const maxGrowth = 64 << 20
 
 // Scope is what references can name.
 type Scope struct {
 	Platform settings.Platform
 	Values   map[string]any
+	growth   int
 }
 
 // HasReference reports whether text names something in a scope.
@@ -34,16 +35,15 @@ func HasReference(text []byte) bool {
 func Needed(text []byte) bool { return HasReference(text) || bytes.Contains(text, []byte("$${")) }
 
 // Apply substitutes, in place, in a node of doc and all below it.
-func (s Scope) Apply(doc yamldoc.Document, node *yaml.Node) problem.List {
+func (s *Scope) Apply(doc yamldoc.Document, node *yaml.Node) problem.List {
 	r := run{Scope: s, doc: doc}
 	r.node(node)
 	return r.problems
 }
 
 type run struct {
-	Scope
+	*Scope
 	doc      yamldoc.Document
-	growth   int
 	problems problem.List
 }
 
@@ -74,7 +74,7 @@ func (r *run) node(node *yaml.Node) {
 // helm substitutes in an Application's Helm settings, whose `values` is YAML inside a string.
 func (r *run) helm(node *yaml.Node) {
 	text := yamldoc.Get(node, "values")
-	if text == nil || text.Style != yaml.LiteralStyle || !HasReference([]byte(text.Value)) {
+	if text == nil || text.Style != yaml.LiteralStyle || !HasReference([]byte(text.Value)) || r.growth > maxGrowth {
 		r.node(node)
 		return
 	}
@@ -82,12 +82,25 @@ func (r *run) helm(node *yaml.Node) {
 		r.problems.Add(problems)
 		return
 	}
+	if !r.grow(text, text) {
+		return
+	}
 	r.node(node)
 	folded, err := yamldoc.Encode(yamldoc.Document{Node: text})
 	if err != nil {
 		r.problems.Errorf(r.doc.At(text), "cannot write the values: %v", err)
 	}
-	*text = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.LiteralStyle, Value: string(folded), Line: text.Line}
+	*text = yaml.Node{
+		Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.LiteralStyle, Value: string(folded), Line: text.Line,
+	}
+}
+
+// grow counts what is added at a node, and reports whether that is within the limit.
+func (r *run) grow(at, added *yaml.Node) bool {
+	if r.growth += yamldoc.Size(yamldoc.Document{Node: added}); r.growth > maxGrowth {
+		r.problems.Limitf(r.doc.At(at), "references add more than %d MiB to the package, which is the limit", maxGrowth>>20)
+	}
+	return r.growth <= maxGrowth
 }
 
 // scalar substitutes in one scalar. A whole reference keeps its type, unless asText.
@@ -107,13 +120,12 @@ func (r *run) scalar(node *yaml.Node, asText bool) {
 			continue
 		}
 		value, err := r.lookup(part.text)
-		written := yamldoc.Format(value)
-		if r.growth += len(written); r.growth > maxGrowth {
-			r.problems.Errorf(r.doc.At(node), "references add more than %d MiB to the document, which is the limit", maxGrowth>>20)
+		typed := yamldoc.NodeOf(value)
+		if !r.grow(node, typed) {
 			return
 		}
 		if err == nil && len(parts) == 1 && !asText {
-			yamldoc.Set(node, yamldoc.NodeOf(value))
+			yamldoc.Set(node, typed)
 			return
 		}
 		if err == nil {
@@ -122,7 +134,7 @@ func (r *run) scalar(node *yaml.Node, asText bool) {
 		if err != nil {
 			r.problems.Errorf(r.doc.At(node), "${%s}: %v", part.text, err)
 		}
-		text.WriteString(written)
+		text.WriteString(yamldoc.Format(value))
 	}
 	yamldoc.Set(node, yamldoc.Scalar(text.String()))
 }
@@ -139,13 +151,14 @@ func fitsInText(value any, alone bool) error {
 	return nil
 }
 
-func (s Scope) lookup(name string) (any, error) {
+func (s *Scope) lookup(name string) (any, error) {
 	if path, ok := strings.CutPrefix(name, "values."); ok {
 		var value any = s.Values
 		for key := range strings.SplitSeq(path, ".") {
 			mapping, _ := value.(map[string]any)
 			if value, ok = mapping[key]; !ok {
-				return nil, fmt.Errorf("the package has no value %q%s", key, problem.Suggest(key, slices.Collect(maps.Keys(mapping))))
+				hint := problem.Suggest(key, slices.Collect(maps.Keys(mapping)))
+				return nil, fmt.Errorf("the package has no value %q%s", key, hint)
 			}
 		}
 		return value, nil
@@ -154,12 +167,18 @@ func (s Scope) lookup(name string) (any, error) {
 	field, service, named := strings.Cut(strings.TrimPrefix(name, "idp."), ".")
 	known := map[string]any{"name": p.Name, "host": p.Host, "port": int64(p.Port), "protocol": p.Protocol}
 	if named {
-		known = map[string]any{"url": p.URL(service), "root": strings.TrimSuffix(p.URL(service), p.PathOf(service)), "host": p.HostOf(service), "path": p.PathOf(service)}
+		known = map[string]any{
+			"url":  p.URL(service),
+			"root": strings.TrimSuffix(p.URL(service), p.PathOf(service)),
+			"host": p.HostOf(service),
+			"path": p.PathOf(service),
+		}
 	}
 	value, ok := known[field]
 	switch {
 	case !ok:
-		return nil, fmt.Errorf("unknown name: idp has name, host, port, protocol, url.NAME, root.NAME, host.NAME and path.NAME")
+		return nil, fmt.Errorf("unknown name: idp has name, host, port, protocol, " +
+			"url.NAME, root.NAME, host.NAME and path.NAME")
 	case named && len(validation.IsDNS1123Label(service)) > 0:
 		return nil, fmt.Errorf("%q cannot be part of a host name: use lower-case letters, digits and dashes", service)
 	}

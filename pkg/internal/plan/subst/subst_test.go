@@ -16,7 +16,7 @@ import (
 // substitute returns the result as Kubernetes reads it.
 func substitute(t *testing.T, doc yamldoc.Document, values map[string]any) (result any, problems problem.List) {
 	t.Helper()
-	if problems = (Scope{settings.Default(), values}).Apply(doc, doc.Node); len(problems) > 0 {
+	if problems = (&Scope{Platform: settings.Default(), Values: values}).Apply(doc, doc.Node); len(problems) > 0 {
 		return nil, problems
 	}
 	text, err := yamldoc.Encode(doc)
@@ -71,7 +71,7 @@ func TestBadReferences(t *testing.T) {
 		"x ${values.list}":                   "cannot be part of a string",
 		"x ${values.lines}":                  "line break",
 		"k: 1\n${values.word}: 2":            `gives the key "k" twice`,
-		strings.Repeat("${values.huge}", 17): "more than 16 MiB",
+		strings.Repeat("${values.huge}", 65): "more than 64 MiB",
 	} {
 		if _, problems := inText(t, text); len(problems) != 1 || !strings.Contains(problems.Error(), want) {
 			t.Errorf("%.40s: got %v, want %s", text, problems, want)

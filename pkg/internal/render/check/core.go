@@ -45,7 +45,8 @@ func advice(component string, id yamldoc.Identity) string {
 	case id.Kind == "Namespace":
 		return "remove it, since it exists already, or change it by " + patch
 	case component == core.DNS:
-		return "remove it, and give the Package document a `dns` entry for a zone of your own, or " + patch
+		return "remove it, and give the Package document a `dns` entry for a zone of your own, or " + patch +
+			" (rules for CoreDNS can also go in the ConfigMap kube-system/coredns-conf-custom)"
 	}
 	return "remove it, and give the Package document " + patch
 }

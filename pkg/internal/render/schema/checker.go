@@ -67,9 +67,11 @@ func (c *Checker) AddCRD(doc yamldoc.Document) problem.List {
 	name := groupKind{yamldoc.String(doc.Node, "spec", "group"), yamldoc.String(doc.Node, "spec", "names", "kind")}
 	switch {
 	case doc.APIVersion() != "apiextensions.k8s.io/v1":
-		problems.Errorf(doc.At(yamldoc.Get(doc.Node, "apiVersion")), "CustomResourceDefinition %s: %s is not served: use apiextensions.k8s.io/v1", doc.Name(), doc.APIVersion())
+		problems.Errorf(doc.At(yamldoc.Get(doc.Node, "apiVersion")),
+			"CustomResourceDefinition %s: %s is not served: use apiextensions.k8s.io/v1", doc.Name(), doc.APIVersion())
 	case name.group == "" || name.kind == "" || len(yamldoc.Items(yamldoc.Get(doc.Node, "spec", "versions"))) == 0:
-		problems.Errorf(doc.At(nil), "CustomResourceDefinition %s needs spec.group, spec.names.kind and spec.versions", doc.Name())
+		problems.Errorf(doc.At(nil),
+			"CustomResourceDefinition %s needs spec.group, spec.names.kind and spec.versions", doc.Name())
 	default:
 		c.add(name, doc.At(nil), func() ([]byte, error) { return json.Marshal(yamldoc.Value(doc.Node)) })
 	}
@@ -100,10 +102,10 @@ func (c *Checker) Check(doc yamldoc.Document) problem.List {
 		}
 		served = append(served, group+"/"+w.version.Name)
 	}
-	if len(served) == 0 {
-		w.fail(yamldoc.Get(doc.Node, "apiVersion"), "", "its CRD serves no version")
+	if at := yamldoc.Get(doc.Node, "apiVersion"); len(served) == 0 {
+		w.fail(at, "", "its CRD serves no version")
 	} else {
-		w.fail(yamldoc.Get(doc.Node, "apiVersion"), "", "%s is not served: use %s", doc.APIVersion(), strings.Join(served, " or "))
+		w.fail(at, "", "%s is not served: use %s", doc.APIVersion(), strings.Join(served, " or "))
 	}
 	return w.problems
 }

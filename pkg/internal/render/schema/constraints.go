@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -71,7 +72,7 @@ func (s *shape) constrained() bool {
 	return s.Type != "object" && s.Type != "array" && (s.Type != "" || s.IntOrString) ||
 		s.Pattern != nil || s.Not != nil || len(s.Enum)+len(s.AllOf)+len(s.AnyOf)+len(s.OneOf) > 0 ||
 		s.Minimum != nil || s.Maximum != nil || s.MultipleOf != nil ||
-		slices.ContainsFunc([]*int{s.MinLength, s.MaxLength, s.MinItems, s.MaxItems, s.MinProperties, s.MaxProperties}, func(n *int) bool { return n != nil })
+		cmp.Or(s.MinLength, s.MaxLength, s.MinItems, s.MaxItems, s.MinProperties, s.MaxProperties) != nil
 }
 
 // faults says how a stored value breaks the schema's own constraints, leaving aside its type and its

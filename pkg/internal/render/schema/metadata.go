@@ -54,13 +54,17 @@ func (w *walker) identity() {
 		word    = "use at most 63 letters, digits, '-', '_' and '.'" + ends
 		keyRule = "after an optional DNS name and '/', " + word
 	)
-	check(yamldoc.Get(meta, "name"), "metadata.name", validation.IsDNS1123Subdomain, "use at most 253 lower-case letters, digits, '-' and '.'"+ends)
-	check(yamldoc.Get(meta, "namespace"), "metadata.namespace", validation.IsDNS1123Label, "use at most 63 lower-case letters, digits and '-'"+ends)
+	check(yamldoc.Get(meta, "name"), "metadata.name", validation.IsDNS1123Subdomain,
+		"use at most 253 lower-case letters, digits, '-' and '.'"+ends)
+	check(yamldoc.Get(meta, "namespace"), "metadata.namespace", validation.IsDNS1123Label,
+		"use at most 63 lower-case letters, digits and '-'"+ends)
 	for key, value := range yamldoc.Pairs(yamldoc.Get(meta, "labels")) {
 		check(key, "metadata.labels", validation.IsQualifiedName, keyRule)
 		check(value, "metadata.labels."+key.Value, validation.IsValidLabelValue, word)
 	}
 	for key := range yamldoc.Pairs(yamldoc.Get(meta, "annotations")) {
-		check(key, "metadata.annotations", func(name string) []string { return validation.IsQualifiedName(strings.ToLower(name)) }, keyRule)
+		// Unlike a label's key, its prefix may have capitals.
+		inAnyCase := func(name string) []string { return validation.IsQualifiedName(strings.ToLower(name)) }
+		check(key, "metadata.annotations", inAnyCase, keyRule)
 	}
 }

@@ -4,7 +4,6 @@ package tree
 import (
 	"context"
 	"errors"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +17,12 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
+
+// maxParallel bounds the Applications that are rendered at once, and so the memory that they take meanwhile.
+const maxParallel = 4
+
+// errLimit ends a render. Many Applications may share the source that passed a limit, and each would take as long.
+var errLimit = errors.New("another Application has passed a limit")
 
 // Options say what a render may read, and for which cluster.
 type Options struct {
@@ -51,6 +56,7 @@ func (t Tree) Empty() []Application {
 }
 
 // Render renders the Applications of some packages. Every fault is in the result, also that ctx has ended.
+// It stops at the first limit that is passed, and leaves out the Applications that were not done by then.
 func Render(ctx context.Context, packages []*plan.Package, options Options) Tree {
 	version, _, _ := strings.Cut(options.KubeVersion, "@")
 	renderer := &render.Renderer{
@@ -59,7 +65,7 @@ func Render(ctx context.Context, packages []*plan.Package, options Options) Tree
 		LocalOnly:   options.LocalOnly,
 		KubeVersion: version,
 	}
-	renderer.HelmCommand, _ = os.Executable()
+	defer renderer.Close()
 	var parents []*plan.Application
 	for _, pkg := range packages {
 		for _, app := range pkg.Applications {
@@ -73,15 +79,15 @@ func Render(ctx context.Context, packages []*plan.Package, options Options) Tree
 		}
 	}
 	branches, localPaths := make([]Tree, len(parents)), plan.LocalPaths(packages)
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxParallel))
 	for i, parent := range parents {
-		group.Go(func() error {
-			branches[i] = branch(ctx, renderer, parent)
+		group.Go(func() (err error) {
+			branches[i], err = branch(ctx, renderer, parent)
 			for j := range branches[i] {
 				branches[i][j].relocate(localPaths)
 			}
-			return nil
+			return err
 		})
 	}
 	_ = group.Wait() // The faults are in the branches.
@@ -92,29 +98,37 @@ func Render(ctx context.Context, packages []*plan.Package, options Options) Tree
 // When root is not empty, nothing on disk outside it is read.
 func Kustomization(ctx context.Context, fetcher fetch.Fetcher, dir, root string) ([]byte, problem.List, error) {
 	renderer := &render.Renderer{Fetcher: fetcher}
-	renderer.HelmCommand, _ = os.Executable()
-	text, err := renderer.Kustomization(ctx, dir, root)
-	return text, nil, err
+	defer renderer.Close()
+	output, err := renderer.Build(ctx, dir, root)
+	return output.Text, output.Warnings, err
 }
 
 // branch renders one Application of the plan, or all that an ApplicationSet generates.
-func branch(ctx context.Context, renderer *render.Renderer, parent *plan.Application) (apps Tree) {
+func branch(ctx context.Context, renderer *render.Renderer, parent *plan.Application) (apps Tree, stop error) {
+	add := func(doc yamldoc.Document, output render.Output, err error) {
+		if stop = context.Cause(ctx); errors.Is(stop, errLimit) {
+			return
+		}
+		app := Application{Document: doc, Parent: parent, Objects: output.Documents, Problems: output.Warnings}
+		app.record(err)
+		if apps = append(apps, app); app.Problems.HasLimit() {
+			stop = errLimit
+		}
+	}
 	docs := []yamldoc.Document{parent.Document}
 	if parent.Kind() == "ApplicationSet" {
 		var err error
 		if docs, err = renderer.Applications(ctx, parent.Document); err != nil {
-			set := Application{Document: parent.Document, Parent: parent}
-			set.record(err)
-			return Tree{set}
+			add(parent.Document, render.Output{}, err)
 		}
 	}
 	for _, doc := range docs {
-		objects, err := renderer.Manifests(ctx, doc)
-		app := Application{Document: doc, Parent: parent, Objects: objects}
-		app.record(err)
-		apps = append(apps, app)
+		if stop == nil {
+			output, err := renderer.Manifests(ctx, doc)
+			add(doc, output, err)
+		}
 	}
-	return apps
+	return apps, stop
 }
 
 // record keeps a renderer's error as problems, or as the reason for a skip.
