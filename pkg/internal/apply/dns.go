@@ -41,7 +41,7 @@ func DNS(ctx context.Context, env *environment.Environment, monitor *wait.Monito
 // coreDNS writes CoreDNS's configuration, with the zones whose Services exist. A change replaces
 // the pods, since a mounted ConfigMap can take over a minute to reach them.
 func coreDNS(ctx context.Context, env *environment.Environment, p *plan.Plan) ([]*unstructured.Unstructured, error) {
-	host := p.Platform.Guest
+	host := p.Platform.Existing
 	if host.On && !host.DNS {
 		return nil, nil
 	}

@@ -1,17 +1,27 @@
 package apply
 
 import (
+	"context"
 	"slices"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Excused returns the packages that must not fail a run which is about others: those that are broken before it
 // starts, and those that require them. What the named ones require is never excused.
-func Excused(cluster *observe.Observer, p *plan.Plan, named, failedBefore []string, restarted bool) (excused []string) {
+func Excused(
+	ctx context.Context, env *environment.Environment, p *plan.Plan, named, failedBefore []string, restarted bool,
+) (excused []string, _ error) {
+	if _, err := env.Client.Resource(kube.Ref{Group: argocd.Group, Kind: argocd.SetKind}); kube.Gone(err) {
+		return nil, nil // no run has got as far as an Application
+	}
+	if err := env.Cluster.FollowArgoCD(ctx); err != nil {
+		return nil, err
+	}
 	needed := map[*plan.Package]bool{}
 	for _, pkg := range slices.Backward(p.Packages) { // each comes before what it requires
 		needed[pkg] = needed[pkg] || slices.Contains(named, pkg.Name)
@@ -21,12 +31,12 @@ func Excused(cluster *observe.Observer, p *plan.Plan, named, failedBefore []stri
 	}
 	for _, pkg := range p.Packages {
 		broken := func(app *plan.Application) bool {
-			return wait.Broken(cluster, kube.RefOf(app.Unstructured()), slices.Contains(failedBefore, pkg.Name), restarted)
+			return wait.Broken(env.Cluster, kube.RefOf(app.Unstructured()), slices.Contains(failedBefore, pkg.Name), restarted)
 		}
 		isExcused := func(required *plan.Package) bool { return slices.Contains(excused, required.Name) }
 		if !needed[pkg] && (slices.ContainsFunc(pkg.Requires, isExcused) || slices.ContainsFunc(pkg.Applications, broken)) {
 			excused = append(excused, pkg.Name)
 		}
 	}
-	return excused
+	return excused, nil
 }

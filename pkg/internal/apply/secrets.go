@@ -131,7 +131,12 @@ func deliver(
 
 // ForgetSecrets drops the generated values of those of some packages that are gone for good.
 // Until then they are kept, as the volumes are that may need them.
-func ForgetSecrets(ctx context.Context, store *record.Store, rec record.Record, packages []string) error {
+func ForgetSecrets(
+	ctx context.Context, env *environment.Environment, store *record.Store, rec record.Record, packages []string,
+) error {
+	for _, kept := range volumes.List(env.Cluster, rec) {
+		packages = slices.DeleteFunc(slices.Clone(packages), func(name string) bool { return name == kept.Package })
+	}
 	_, err := store.UpdateGenerated(ctx, func(values map[string][]byte) {
 		for _, name := range packages {
 			if !rec.Installed(name) && !rec.Removing(name) {

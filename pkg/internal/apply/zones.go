@@ -77,7 +77,7 @@ func (b *zoneBinder) bind(ctx context.Context, name string, zones []spec.Zone, s
 		return err
 	}
 	for _, service := range services {
-		if err := b.restartOlderPods(ctx, service); err != nil {
+		if err := b.restartOlderPods(ctx, name, service); err != nil {
 			return err
 		}
 	}
@@ -93,7 +93,7 @@ func (b *zoneBinder) bind(ctx context.Context, name string, zones []spec.Zone, s
 
 // restartOlderPods replaces the pods that started before their Service was made, and waits for the new
 // ones. A DNS server that answers with its own Service's address learns that address when it starts.
-func (b *zoneBinder) restartOlderPods(ctx context.Context, service *corev1.Service) error {
+func (b *zoneBinder) restartOlderPods(ctx context.Context, name string, service *corev1.Service) error {
 	older := func(pod *corev1.Pod) bool { return pod.CreationTimestamp.Before(&service.CreationTimestamp) }
 	pods, err := b.env.Client.PodsOf(ctx, service)
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
@@ -107,7 +107,6 @@ func (b *zoneBinder) restartOlderPods(ctx context.Context, service *corev1.Servi
 			return err
 		}
 	}
-	name := "Service " + service.Namespace + "/" + service.Name
 	return b.monitor.Until(ctx, name, nil, func() (status wait.Status, _ error) {
 		newer := slices.DeleteFunc(b.env.Cluster.PodsOf(service), older)
 		for _, pod := range newer {

@@ -33,12 +33,16 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	}
 	defer held.Release()
 
+	var about scope
 	err = r.outlastRestarts(ctx, cluster, func(r Run) error {
 		found, change, err := r.prepare(ctx, cluster, held, in, result)
 		if planning.end(err) != nil {
 			return err
 		}
-		return r.carryOut(ctx, cluster, held, found, change, r.scope(in, change), result)
+		if !r.resumed { // A later attempt finds the record that the first has written.
+			about = r.scope(in, change)
+		}
+		return r.carryOut(ctx, cluster, held, found, change, about, result)
 	})
 	return result, cmp.Or(held.Lost(), err)
 }

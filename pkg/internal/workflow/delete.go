@@ -56,7 +56,7 @@ func (r Removal) uninstall(ctx context.Context, client *kube.Client, held *lock.
 	}
 	store := record.NewStore(client)
 	recorded, err := store.ReadRecord(ctx)
-	if err != nil || !recorded.Platform.Guest.On {
+	if err != nil || !recorded.Platform.Existing.On {
 		return false, err
 	}
 	env := &environment.Environment{}

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -39,24 +40,27 @@ func (r Run) deploy(
 	}
 	err := inOrder(
 		func() error { return wait.Restart(ctx, monitor, found.Restarts) },
+		// Before anything changes, since what this run breaks is its failure.
+		when(!about.all && !change.New, func() (err error) {
+			packages.Excused, err = apply.Excused(ctx, env, p, slices.Concat(about.named, about.implied), rec.Failed, restarted)
+			return err
+		}),
 		func() error { return apply.Core(ctx, env, monitor, r.Reporter, p) },
 		func() error { return volumes.Protect(ctx, env, monitor, *rec) },
 		func() error { return removals.Apply(ctx, rec) },
 		// What was removed may have taken a claim with it, whose volume the next claim of that name should get.
 		when(len(leaving) > 0, func() error { return volumes.Protect(ctx, env, monitor, *rec) }),
 		func() error { return apply.Secrets(ctx, env, store, p, change.Credentials, leaving) },
-		func() error {
-			packages.Excused = about.excused(env.Cluster, p, *rec, restarted)
-			return packages.Apply(ctx, p)
-		},
+		func() error { return packages.Apply(ctx, p) },
 		func() error { return apply.DNS(ctx, env, monitor, p) },
 		when(!noWait, func() error { return applications.Confirm(ctx) }),
 		when(!noWait, func() error { return volumes.Release(ctx, env, *rec) }),
 		when(r.Volumes, func() error { return volumes.Delete(ctx, env, monitor, r.Reporter, *rec, about.deletesVolumesOf) }),
-		when(r.Volumes, func() error { return apply.ForgetSecrets(ctx, store, *rec, about.gone) }),
+		when(r.Volumes, func() error { return apply.ForgetSecrets(ctx, env, store, *rec, about.gone) }),
 	)
 	result.Applications = applications.States()
 	if err = r.conclude(ctx, store, rec, p, result, monitor.Explain(ctx, env.Client, r.began, err)); err != nil {
+		env.Current.Specs = nil // The fault may be a Secret that has gone with its namespace.
 		return err
 	}
 	if !coreWasCurrent {

@@ -71,7 +71,7 @@ func (d Dev) Execute(ctx context.Context) error {
 			pass = reloaded
 		}
 		// What destroys is done once, as it was typed. A half-saved file of flags must not prune the packages.
-		pass.Recreate, pass.Prune, pass.Existing = false, false, true
+		pass.Recreate, pass.Prune, pass.Volumes, pass.Existing = false, false, false, true
 	}
 }
 

@@ -3,12 +3,9 @@ package workflow
 import (
 	"slices"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/apply"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // scope says which packages a run is about. It applies all, but a fault in another is not its failure.
@@ -42,8 +39,8 @@ func (r Run) scope(in *inputs, change target.Change) scope {
 			s.gone = append(s.gone, old.Name)
 		}
 	}
-	for _, old := range before.Obsolete {
-		if old.Volumes && len(r.Remove) == 0 { // A run that was to delete them was cut short.
+	for _, old := range before.Removed {
+		if old.Volumes && len(r.Remove) == 0 { // The run that was to delete them may have been cut short.
 			s.gone = append(s.gone, old.Name)
 		}
 	}
@@ -62,11 +59,3 @@ func (s scope) deletesVolumesOf(name string) bool {
 }
 
 func (s scope) awaitsRemovalOf(name string) bool { return s.all || s.deletesVolumesOf(name) }
-
-// excused returns the packages that are not to be waited for.
-func (s scope) excused(cluster *observe.Observer, p *plan.Plan, rec record.Record, restarted bool) []string {
-	if s.all {
-		return nil
-	}
-	return apply.Excused(cluster, p, slices.Concat(s.named, s.implied), rec.Failed, restarted)
-}

@@ -20,25 +20,25 @@ import (
 // Protect puts both guards in place, and returns once Argo CD has seen the marks. It comes before any change
 // to an Application or its source. If Argo CD does not show that it has seen them, it fails.
 func Protect(ctx context.Context, env *environment.Environment, monitor *wait.Monitor, rec record.Record) error {
-	all := holders(env.Cluster, rec)
-	if err := mark(ctx, env.Client, all); err != nil {
-		return err
-	}
-	if err := retain(ctx, env, all); err != nil {
-		return err
-	}
-	if err := reserve(ctx, env); err != nil {
-		return err
-	}
 	asked := map[kube.Ref]request{}
 	return monitor.Until(ctx, "the guard of the volumes", nil, func() (status wait.Status, _ error) {
+		// At each look, since a sync that is still running may bind a claim, or write over a mark.
+		all := holders(env.Cluster, rec)
+		if err := mark(ctx, env.Client, all); err != nil {
+			return status, err
+		}
+		if err := retain(ctx, env, all); err != nil {
+			return status, err
+		}
+		if err := reserve(ctx, env); err != nil {
+			return status, err
+		}
 		for _, h := range all {
 			if !h.guarded {
 				continue
 			}
-			ref := argocd.Ref(h.pruner)
-			app := env.Cluster.Applications.Get(ref.Namespace, ref.Name)
-			if noticed(app, h.ref, asked[ref]) {
+			app, ref := h.pruner, argocd.Ref(h.pruner)
+			if noticed(h, asked[ref]) {
 				continue
 			}
 			status.Findings = append(status.Findings, diagnose.Finding{Object: h.ref, Kind: diagnose.Cause, Transient: true,
@@ -67,21 +67,26 @@ func (r request) answered(app *argo.Application) bool {
 	return r.version > 0 && kube.Version(app) >= r.version && !refreshing
 }
 
-// noticed reports whether an Application, which may be nil, is known to be unable to delete a marked object.
-func noticed(app *argo.Application, ref kube.Ref, refresh request) bool {
-	if app == nil || app.DeletionTimestamp != nil { // whatever it deletes, it has deleted by now
+// noticed reports whether the Application that could delete a marked object is known to be unable to.
+func noticed(h holder, refresh request) bool {
+	app := h.pruner
+	if app.DeletionTimestamp != nil { // whatever it deletes, it has deleted by now
 		return true
 	}
-	i := slices.IndexFunc(app.Status.Resources, func(r argo.ResourceStatus) bool { return argocd.ResourceRef(r) == ref })
+	i := slices.IndexFunc(app.Status.Resources, func(r argo.ResourceStatus) bool { return argocd.ResourceRef(r) == h.ref })
 	if i >= 0 && app.Status.Resources[i].RequiresDeletionConfirmation {
 		return true
 	}
-	// After a refresh, what it does not list is not in its cache. One with an invalid spec is never compared, and
-	// could never be mended or removed. The refresh shows that the controller is at work, and the volume is retained.
+	// It does not have the object at all if it does not list it, if its project forbids it, or if what it lists is
+	// a namesake in another cluster.
+	unseen := i < 0 || app.Status.Resources[i].Status == argo.SyncStatusCodeUnknown ||
+		h.object.GetAnnotations()[argocd.TrackingAnnotation] == ""
+	// One with an invalid spec is never compared, and could never be mended or removed. Its volume is retained.
 	invalid := len(app.Status.GetConditions(map[argo.ApplicationConditionType]bool{
 		argo.ApplicationConditionInvalidSpecError: true, argo.ApplicationConditionUnknownError: true,
 	})) > 0
-	return refresh.answered(app) && (i < 0 || invalid)
+	// Either holds only of a controller that is at work, which its answer shows.
+	return refresh.answered(app) && (unseen || invalid)
 }
 
 // Release ends a run that has succeeded. It marks what is new, takes the marks off what no Application can delete
@@ -92,7 +97,9 @@ func Release(ctx context.Context, env *environment.Environment, rec record.Recor
 		return err
 	}
 	for _, h := range all {
-		if claim, ok := h.object.(*corev1.PersistentVolumeClaim); ok && !doomed(env.Cluster, claim, h.wanted) {
+		claim, ok := h.object.(*corev1.PersistentVolumeClaim)
+		// A removal that hangs may go on at any time.
+		if ok && !doomed(env.Cluster, claim, h.wanted) && !slices.Contains(rec.Leaving(), h.pkg) {
 			if err := unretain(ctx, env, env.Cluster.Volumes.Get("", claim.Spec.VolumeName)); err != nil {
 				return err
 			}

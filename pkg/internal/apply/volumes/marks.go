@@ -67,6 +67,7 @@ func changes(h holder) kube.Fields {
 	}
 	if h.pkg != "" {
 		wanted[packageAnnotation] = &h.pkg
+		wanted[originAnnotation] = new(strings.TrimSpace(string(h.object.GetUID()) + " " + h.maker.Kind + " " + h.maker.Name))
 	}
 	if h.orphaned { // or else the next Application of that name would prune it
 		wanted[argocd.TrackingAnnotation] = nil

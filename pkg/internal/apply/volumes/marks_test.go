@@ -71,24 +71,26 @@ func TestWhatIsKept(t *testing.T) {
 	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "pg-data"}}}
 	const name = "pg-data-my-db-3"
 	for what, test := range map[string]struct {
-		resources  []argo.ResourceStatus
-		sync       argo.SyncStatusCode
-		annotation string
-		kept       bool
+		resources []argo.ResourceStatus
+		sync      argo.SyncStatusCode
+		origin    string
+		kept      bool
 	}{
-		"in the source":                       {resources: resource(claimKind, name, false)},
-		"no longer in the source":             {resources: resource(claimKind, name, true), kept: true},
-		"the source does not render":          {resources: resource(claimKind, name, true), sync: "Unknown"},
-		"of a StatefulSet with no replicas":   {resources: resource("StatefulSet", "my-db", false)},
-		"of a StatefulSet that has left":      {resources: resource("StatefulSet", "my-db", true), kept: true},
-		"of a StatefulSet that is to be made": {resources: resource("StatefulSet", "db", false), annotation: "db"},
-		"of a package that has dropped it":    {annotation: "db", kept: true},
-		"of someone else":                     {},
+		"in the source":                     {resources: resource(claimKind, name, false)},
+		"no longer in the source":           {resources: resource(claimKind, name, true), kept: true},
+		"the source does not render":        {resources: resource(claimKind, name, true), sync: "Unknown"},
+		"of a StatefulSet with no replicas": {resources: resource("StatefulSet", "my-db", false)},
+		"of a StatefulSet that has left":    {resources: resource("StatefulSet", "my-db", true), kept: true},
+		"of an operator that has paused":    {resources: resource("Postgres", "db", false), origin: "uid Postgres db"},
+		"of a package that has dropped it":  {origin: "uid Postgres db", kept: true},
+		"a copy of such a one":              {origin: "another Postgres db"},
+		"of someone else":                   {},
 	} {
 		app := &argo.Application{ObjectMeta: metav1.ObjectMeta{Namespace: "argocd", Name: "db"}}
 		app.Status.Resources, app.Status.Sync.Status = test.resources, test.sync
 		claim := &corev1.PersistentVolumeClaim{Spec: corev1.PersistentVolumeClaimSpec{VolumeName: "v"}}
-		claim.Namespace, claim.Name, claim.Annotations = "n", name, map[string]string{packageAnnotation: test.annotation}
+		claim.Namespace, claim.Name, claim.UID = "n", name, "uid"
+		claim.Annotations = map[string]string{packageAnnotation: "db", originAnnotation: test.origin}
 		pkg := record.Package{Owns: record.Owns{Applications: []kube.Ref{argocd.Ref(app)}}}
 		pkg.Name = "db"
 		kept := List(observe.Of(app, claim, set), record.Record{Packages: []record.Package{pkg}})

@@ -27,6 +27,9 @@ const (
 
 	// packageAnnotation names the package that an object came with, which nothing else shows once that has left.
 	packageAnnotation = "idpbuilder.dev/package"
+	// originAnnotation has the object's UID, so that a copy of it is not taken for the package's. After that it
+	// may have the kind and name of what the object was made for: an operator can take away all that links the two.
+	originAnnotation = "idpbuilder.dev/origin"
 )
 
 // holder is a claim, a volume or a Namespace, with what the Applications make of it.
@@ -35,6 +38,8 @@ type holder struct {
 	object metav1.Object
 	// pkg is the package that it came with, or empty if it is not ours.
 	pkg string
+	// maker is the resource of that package that it was made for, unless it is one itself.
+	maker kube.Ref
 	// wanted says that some Application's source still asks for it, directly or through what makes it.
 	wanted bool
 	// pruner is the Application of ours that lists or tracks it, and so could delete it. It may be nil.
@@ -56,6 +61,7 @@ type listing struct {
 // survey is the Applications' view of the cluster at one moment.
 type survey struct {
 	cluster *observe.Observer
+	rec     record.Record
 	// packages has the package of each Application of ours, and leaving those that are to be removed.
 	packages map[kube.Ref]string
 	leaving  map[kube.Ref]bool
@@ -68,7 +74,7 @@ type survey struct {
 
 func newSurvey(cluster *observe.Observer, rec record.Record) *survey {
 	s := &survey{
-		cluster: cluster, packages: map[kube.Ref]string{}, leaving: map[kube.Ref]bool{},
+		cluster: cluster, rec: rec, packages: map[kube.Ref]string{}, leaving: map[kube.Ref]bool{},
 		byInstance: map[string]*argo.Application{}, listings: map[kube.Ref][]listing{}, tenants: map[string][]listing{},
 	}
 	if !cluster.FollowsArgoCD() { // a platform can be uninstalled before it ever had an Argo CD
@@ -115,17 +121,15 @@ func holders(cluster *observe.Observer, rec record.Record) (all []holder) {
 	}
 	for _, namespace := range cluster.Namespaces.All() {
 		h := s.holder(kube.Ref{Kind: namespaceKind, Name: namespace.Name}, namespace, nil)
+		// On an existing cluster, a namespace that an Application has only adopted may hold anything.
+		adopted := h.pruner != nil && rec.Platform.Existing.On &&
+			namespace.CreationTimestamp.Before(&h.pruner.CreationTimestamp)
 		if h.pruner != nil {
-			// On an existing cluster, a namespace that an Application has only adopted may hold anything.
-			adopted := rec.Platform.Guest.On && namespace.CreationTimestamp.Before(&h.pruner.CreationTimestamp)
 			shared := slices.ContainsFunc(s.tenants[namespace.Name], func(l listing) bool { return l.app != h.pruner })
 			h.guarded = hasData[namespace.Name] || adopted || shared && s.leaving[argocd.Ref(h.pruner)]
-			if adopted {
-				h.pkg = namespace.Annotations[packageAnnotation]
-			}
 		}
-		// Only one that a guard has kept is ever ours to delete.
-		if !h.guarded && namespace.Annotations[packageAnnotation] == "" {
+		// Only one that a guard has kept, and that an Application made, is ever ours to delete.
+		if pkg, _ := origin(namespace); pkg == "" && (!h.guarded || adopted) {
 			h.pkg = ""
 		}
 		all = append(all, h)
@@ -135,13 +139,18 @@ func holders(cluster *observe.Observer, rec record.Record) (all []holder) {
 
 // holder looks up an object, and the objects that make it.
 func (s *survey) holder(ref kube.Ref, object metav1.Object, makers []kube.Ref) holder {
-	h := holder{ref: ref, object: object, pkg: object.GetAnnotations()[packageAnnotation]}
+	h := holder{ref: ref, object: object}
+	h.pkg, h.maker = origin(object)
+	makers = append([]kube.Ref{h.maker}, makers...)
 	own := s.listings[ref]
 	// Operators copy annotations to what they make, and Argo CD heeds only one that names the object that it is on.
 	instance, target, _ := strings.Cut(object.GetAnnotations()[argocd.TrackingAnnotation], ":")
 	if strings.HasPrefix(target, "/"+ref.Kind+":") && strings.HasSuffix(target, "/"+ref.Name) {
 		app := s.byInstance[instance]
-		h.orphaned = app == nil && len(own) == 0
+		// On an existing cluster, an Argo CD elsewhere may track what is not ours.
+		ours := !s.rec.Platform.Existing.On || s.plans(instance) ||
+			h.pkg != "" || object.GetAnnotations()[undoAnnotation] != ""
+		h.orphaned = app == nil && len(own) == 0 && ours
 		if app != nil && !slices.ContainsFunc(own, func(l listing) bool { return l.app == app }) {
 			own = append(slices.Clone(own), listing{app, true}) // a broken Application's status may not list it
 		}
@@ -156,7 +165,9 @@ func (s *survey) holder(ref kube.Ref, object metav1.Object, makers []kube.Ref) h
 	}
 	for _, maker := range makers {
 		for _, l := range s.listings[maker] {
-			note(l)
+			if note(l) {
+				h.maker = maker
+			}
 			h.ownerLeaves = h.ownerLeaves || s.leaving[argocd.Ref(l.app)] && slices.Contains(owners(object), maker)
 		}
 	}
@@ -166,6 +177,24 @@ func (s *survey) holder(ref kube.Ref, object metav1.Object, makers []kube.Ref) h
 		}
 	}
 	return h
+}
+
+// plans reports whether an installed package has an Application of a name.
+func (s *survey) plans(name string) bool {
+	return slices.ContainsFunc(s.rec.Packages, func(pkg record.Package) bool {
+		return slices.ContainsFunc(pkg.Applications, func(ref kube.Ref) bool { return ref.Name == name })
+	})
+}
+
+// origin returns what an earlier run noted of an object.
+func origin(object metav1.Object) (pkg string, maker kube.Ref) {
+	uid, rest, _ := strings.Cut(object.GetAnnotations()[originAnnotation], " ")
+	if uid != string(object.GetUID()) {
+		return "", maker
+	}
+	maker.Namespace = object.GetNamespace()
+	maker.Kind, maker.Name, _ = strings.Cut(rest, " ")
+	return object.GetAnnotations()[packageAnnotation], maker
 }
 
 // makers returns the objects that a claim may have been made for: its owners, the StatefulSets with a template
@@ -184,11 +213,8 @@ func (s *survey) makers(claim *corev1.PersistentVolumeClaim) []kube.Ref {
 		}
 		ref := kube.Ref{Kind: "StatefulSet", Namespace: claim.Namespace, Name: stem[i+1:]}
 		template := func(template corev1.PersistentVolumeClaim) bool { return template.Name == stem[:i] }
-		if set := s.cluster.StatefulSets.Get(ref.Namespace, ref.Name); set == nil {
-			if claim.Annotations[packageAnnotation] != "" { // it may be in a source, and not yet in the cluster again
-				makers = append(makers, ref)
-			}
-		} else if slices.ContainsFunc(set.Spec.VolumeClaimTemplates, template) {
+		set := s.cluster.StatefulSets.Get(ref.Namespace, ref.Name)
+		if set != nil && slices.ContainsFunc(set.Spec.VolumeClaimTemplates, template) {
 			makers = append(append(makers, ref), owners(set)...)
 		}
 	}
@@ -208,7 +234,7 @@ func owners(object metav1.Object) (refs []kube.Ref) {
 // Packages returns the packages that the claims in a namespace came with.
 func Packages(cluster *observe.Observer, namespace string) (packages []string) {
 	for _, claim := range cluster.Claims.All() {
-		if pkg := claim.Annotations[packageAnnotation]; pkg != "" && claim.Namespace == namespace {
+		if pkg, _ := origin(claim); pkg != "" && claim.Namespace == namespace {
 			packages = append(packages, pkg)
 		}
 	}

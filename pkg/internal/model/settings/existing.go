@@ -11,6 +11,3 @@ type Existing struct {
 	// IngressNode says that a node is labelled to give the ingress its ports 80 and 443.
 	IngressNode bool `json:"ingressNode,omitempty"`
 }
-
-// Guest is the former name of Existing.
-type Guest = Existing

@@ -22,8 +22,8 @@ type Platform struct {
 	DevPassword bool   `json:"devPassword,omitempty"`
 	// Exposed says that other machines may reach the platform, so it must offer nothing to a visitor with no login.
 	// No flag sets it: it follows from where the ingress listens, from ExternalURL, and from whose cluster it is.
-	Exposed bool     `json:"exposed,omitempty"`
-	Guest   Existing `json:"guest,omitzero"`
+	Exposed  bool     `json:"exposed,omitempty"`
+	Existing Existing `json:"guest,omitzero"`
 }
 
 // Default returns the platform that create makes when given no flags.
@@ -74,5 +74,5 @@ func (p Platform) URL(service string) string {
 
 // NeedsPortForward reports whether the links work only through a port that the user forwards to the ingress.
 func (p Platform) NeedsPortForward() bool {
-	return p.Guest.On && !p.Guest.IngressNode && p.ExternalURL == ""
+	return p.Existing.On && !p.Existing.IngressNode && p.ExternalURL == ""
 }

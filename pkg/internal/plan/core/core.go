@@ -87,8 +87,8 @@ func Objects(component string, p settings.Platform, c credentials.Credentials) (
 	case DNS:
 		b.dns(p)
 	}
-	if p.Guest.On {
-		b.fitGuest(component, p.Guest)
+	if p.Existing.On {
+		b.fitExisting(component, p.Existing)
 	}
 	sortForApply(b.objects)
 	return b.objects, b.err

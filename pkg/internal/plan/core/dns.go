@@ -26,7 +26,7 @@ func (b *builder) dns(p settings.Platform) {
 		}
 		subdomains := `(.+\.)?`
 		// What lies below a proxy's name is not ours, and on another's cluster nothing is that we do not need.
-		switch alone := p.PathRouting && (i > 0 || p.Guest.On); {
+		switch alone := p.PathRouting && (i > 0 || p.Existing.On); {
 		case alone && host == "localhost":
 			continue
 		case alone:

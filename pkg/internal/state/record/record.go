@@ -86,6 +86,8 @@ type Removed struct {
 	Name string `json:"name"`
 	// Gitea is what it had there, of which the owners of repositories stay as its volumes do.
 	Gitea []gitea.Ref `json:"gitea,omitempty"`
+	// Volumes says that the run which removed it was to delete its volumes too.
+	Volumes bool `json:"volumes,omitempty"`
 }
 
 // Fingerprint returns a node's settings as a record holds them. A kind configuration can carry
@@ -145,7 +147,7 @@ func (r *Record) Adopt(p *plan.Plan, volumes bool) {
 
 	before := r.Packages
 	r.Platform, r.Selection, r.Core, r.Packages = p.Platform, p.Selection, inventory(p), packagesOf(p)
-	r.noteRemoved(before)
+	r.noteRemoved(before, volumes)
 	objects, repositories := map[kube.Ref]bool{}, map[string]bool{}
 	for _, pkg := range append(r.Packages, Package{Owns: Owns{Objects: r.Core}}) {
 		for _, ref := range slices.Concat(pkg.Applications, pkg.Objects) {

@@ -42,9 +42,9 @@ func (r *Record) Purge(names []string) {
 }
 
 // noteRemoved lists the packages that have just left, and strikes those that have come back.
-func (r *Record) noteRemoved(before []Package) {
+func (r *Record) noteRemoved(before []Package, volumes bool) {
 	for _, pkg := range before {
-		r.Removed = append(r.Removed, Removed{ID: pkg.ID, Name: pkg.Name, Gitea: slices.Clone(pkg.Gitea)})
+		r.Removed = append(r.Removed, Removed{ID: pkg.ID, Name: pkg.Name, Gitea: slices.Clone(pkg.Gitea), Volumes: volumes})
 	}
 	r.Removed = slices.DeleteFunc(r.Removed, func(old Removed) bool { return r.Installed(old.ID) })
 	r.Removed = r.Removed[max(0, len(r.Removed)-maxRemoved):]

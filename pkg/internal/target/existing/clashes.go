@@ -124,7 +124,7 @@ func (c *checker) zones(ctx context.Context, p *plan.Plan) {
 	}
 	for _, pkg := range p.Packages {
 		for _, zone := range pkg.Spec.DNS {
-			if !p.Platform.Guest.DNS || dns.config == nil {
+			if !p.Platform.Existing.DNS || dns.config == nil {
 				c.problems.Errorf(zone.At,
 					"%s needs the zone %s, and this cluster's CoreDNS cannot be extended: leave the package out", pkg.Name, zone.Zone)
 			} else if serves(dns.config.Data["Corefile"], zone.Zone) {

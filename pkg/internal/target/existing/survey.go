@@ -21,7 +21,7 @@ import (
 )
 
 // Survey finds out what a cluster offers, and changes nothing. The problems say what it lacks.
-func Survey(ctx context.Context, client kubernetes.Interface) (g settings.Guest, problems problem.List, err error) {
+func Survey(ctx context.Context, client kubernetes.Interface) (g settings.Existing, problems problem.List, err error) {
 	g.On = true
 	if g.ServiceRange, err = serviceRange(ctx, client); err != nil {
 		return g, nil, fmt.Errorf("finding the cluster's Service range: %w", err)

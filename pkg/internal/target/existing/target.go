@@ -65,7 +65,7 @@ func (t *Target) Settings(ctx context.Context, recorded record.Record) (s target
 			return s, err
 		}
 		s = target.Defaults(name)
-	} else if !s.Platform.Guest.On { // idpbuilder made it, so it has all that the platform needs.
+	} else if !s.Platform.Existing.On { // idpbuilder made it, so it has all that the platform needs.
 		return s, nil
 	}
 	if !t.offered.On {
@@ -75,14 +75,14 @@ func (t *Target) Settings(ctx context.Context, recorded record.Record) (s target
 		}
 		t.offered, t.lacking = offered, lacking
 	}
-	s.Platform.Guest = t.offered
+	s.Platform.Existing = t.offered
 	return s, nil
 }
 
 // Network takes this machine's proxy only at the first run and at an upgrade: a cluster that several people reach
 // must not take the proxy of each one's machine.
 func (t *Target) Network(_ context.Context, intent target.Intent) (target.Network, error) {
-	network, offered := target.RecordedProxy(intent), intent.After.Platform.Guest
+	network, offered := target.RecordedProxy(intent), intent.After.Platform.Existing
 	// Who reaches the ingress of another's cluster cannot be known.
 	network.Exposed = offered.On || intent.Before.Platform.Exposed
 	if intent.Recorded.Format == 0 || intent.Upgrade && offered.On {
@@ -127,7 +127,7 @@ func (t *Target) Check(ctx context.Context, change target.Change) (problems prob
 		problems.Errorf(contextFlag(),
 			"--registry-mirror is a setting of the nodes, which a context does not reach: leave it out")
 	}
-	if !change.Before.Platform.Guest.On {
+	if !change.Before.Platform.Existing.On {
 		if before.ExtraCA != after.ExtraCA {
 			problems.Errorf(contextFlag(), "a change of --extra-ca must reach the nodes too: "+
 				"make it with --name %s, on their machine", change.After.Platform.Name)

@@ -7,19 +7,19 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
-func TestAGuestClaimsOnlyWhatItIsOffered(t *testing.T) {
+func TestOnAnExistingClusterTheCoreClaimsOnlyWhatItIsOffered(t *testing.T) {
 	claims := []string{
 		"hostPort", "ingress-ready", "nodePort", "NodePort", "watchIngressWithoutClass=true",
 		"Corefile", "name: coredns\n", "default.conf",
 	}
-	for guest, want := range map[settings.Guest]string{
+	for existing, want := range map[settings.Existing]string{
 		{}:                            strings.Join(claims, " "),
 		{On: true}:                    "",
 		{On: true, DNS: true}:         "default.conf",
 		{On: true, IngressNode: true}: "hostPort ingress-ready",
 	} {
 		p := settings.Default()
-		p.Guest = guest
+		p.Existing = existing
 		text := ""
 		for _, component := range []string{Gitea, Ingress, DNS} {
 			if objects := objectsOf(t, component, p); len(objects) > 0 {
@@ -33,14 +33,14 @@ func TestAGuestClaimsOnlyWhatItIsOffered(t *testing.T) {
 			}
 		}
 		if strings.Join(got, " ") != want {
-			t.Errorf("%+v claims %q", guest, got)
+			t.Errorf("%+v claims %q", existing, got)
 		}
 	}
 }
 
-func TestAGuestWithPathRoutingLeavesTheHostsSubdomainsAlone(t *testing.T) {
+func TestPathRoutingOnAnExistingClusterLeavesTheHostsSubdomainsAlone(t *testing.T) {
 	p := settings.Default()
-	p.Host, p.PathRouting, p.Guest = "corp.example", true, settings.Guest{On: true, DNS: true}
+	p.Host, p.PathRouting, p.Existing = "corp.example", true, settings.Existing{On: true, DNS: true}
 	if rules := string(encode(t, objectsOf(t, DNS, p)...)); !strings.Contains(rules, `regex ^corp\.example\.$`) {
 		t.Error(rules)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
-// fitGuest takes out of a component what is not ours to claim on a cluster that something else made.
-func (b *builder) fitGuest(component string, g settings.Guest) {
+// fitExisting takes out of a component what is not ours to claim on a cluster that something else made.
+func (b *builder) fitExisting(component string, g settings.Existing) {
 	if component == DNS {
 		// CoreDNS's own objects must never be in the inventory, by which things are deleted.
 		b.objects = slices.DeleteFunc(b.objects, func(object yamldoc.Document) bool {
@@ -31,7 +31,7 @@ func (b *builder) fitGuest(component string, g settings.Guest) {
 	}
 }
 
-func fitIngress(pod *yaml.Node, g settings.Guest) {
+func fitIngress(pod *yaml.Node, g settings.Existing) {
 	const classless = "--providers.kubernetesIngressNGINX.watchIngressWithoutClass="
 	for _, container := range yamldoc.Items(yamldoc.Get(pod, "containers")) {
 		// An Ingress with no class may be another controller's.
