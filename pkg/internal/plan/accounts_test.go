@@ -17,8 +17,10 @@ func problemsOfSpecs(t *testing.T, specs ...string) string {
 	for i, spec := range specs {
 		name := string(rune('a' + i))
 		files[name+"/files/x.yaml"] = &fstest.MapFile{Data: []byte("kind: X\n")}
-		files[name+"/package.yaml"] = &fstest.MapFile{Data: []byte("apiVersion: idpbuilder.dev/v1alpha1\nkind: Package\nmetadata: {name: " + name + "}\nspec: " + spec +
-			"\n---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: " + name + "}\nspec: {source: {repoURL: 'cnoe://files'}}\n")}
+		files[name+"/package.yaml"] = &fstest.MapFile{Data: []byte("apiVersion: idpbuilder.dev/v1alpha1\n" +
+			"kind: Package\nmetadata: {name: " + name + "}\nspec: " + spec +
+			"\n---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: " + name +
+			"}\nspec: {source: {repoURL: 'cnoe://files'}}\n")}
 	}
 	catalog, err := load.NewCatalog(files, fstest.MapFS{})
 	if err != nil {
@@ -53,9 +55,12 @@ func TestAccountProblems(t *testing.T) {
 		{"both claim the Secret n/s", []string{user("ann", "s"), "{secrets: [{name: s, namespaces: [n], generate: [k]}]}"}},
 		{"both claim the team acme/one", []string{team("name: one"), team("name: one")}},
 		{"and Gitea both claim the team acme/owners", []string{team("name: owners")}},
-		{"both claim the OAuth client App", []string{client("'http://a'", "namespaces: [n]"), client("'http://a'", "namespaces: [m]")}},
-		{"both claim the Argo CD account admin", []string{"{argocd: {accounts: [{name: admin, secret: {name: s, namespaces: [n]}}]}}"}},
-		{`no package declares the user "anne" (did you mean "ann"?)`, []string{team("name: one, members: [anne]"), user("ann", "s")}},
+		{"both claim the OAuth client App",
+			[]string{client("'http://a'", "namespaces: [n]"), client("'http://a'", "namespaces: [m]")}},
+		{"both claim the Argo CD account admin",
+			[]string{"{argocd: {accounts: [{name: admin, secret: {name: s, namespaces: [n]}}]}}"}},
+		{`no package declares the user "anne" (did you mean "ann"?)`,
+			[]string{team("name: one, members: [anne]"), user("ann", "s")}},
 		{`the user name "a/b" is not valid`, []string{user("a/b", "s")}},
 		{`the Secret name "S" is not valid`, []string{user("ann", "S")}},
 		{`permission "owner" is not one of`, []string{team("name: one, permission: owner")}},
@@ -64,7 +69,8 @@ func TestAccountProblems(t *testing.T) {
 		{"at least one namespace", []string{client("'http://a'", "namespaces: []")}},
 		{"not valid in a label", []string{client("'http://a'", "namespaces: [n], labels: {a: 'b c'}")}},
 		{`the architecture "x86_64" is not one of`, []string{"{architectures: [x86_64]}"}},
-		{"cnoe://files/y.yaml: no such file", []string{"{extends: [{point: z/list, optional: true, value: 'cnoe://files/y.yaml'}]}"}},
+		{"cnoe://files/y.yaml: no such file",
+			[]string{"{extends: [{point: z/list, optional: true, value: 'cnoe://files/y.yaml'}]}"}},
 	} {
 		if got := problemsOfSpecs(t, c.specs...); !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s:\ngot  %q\nwant %q", c.specs, got, c.want)

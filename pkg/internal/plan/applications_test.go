@@ -13,9 +13,10 @@ import (
 
 func TestApplicationAsApplied(t *testing.T) {
 	src := publishing(plain("web", ""))
-	src.Files[0].Data = []byte(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: web, uid: x}, status: {},
+	src.Files[0].Data = []byte(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, status: {},
 spec: {newer: kept, generators: [{matrix: {generators: [{git: {repoURL: "cnoe://manifests", revision: v1}}]}}],
-  template: {spec: {source: {helm: {valuesObject: {repo: "cnoe://./manifests/"}}}}}}}`)
+  template: {spec: {source: {helm: {valuesObject: {repo: "cnoe://./manifests/"}}}}}},
+metadata: {name: web, uid: x}}`)
 	p := reports(t, bare(src), problem.Warning, "web/apps.yaml:2: a cnoe:// directory has only the branch main")
 	const url = "http://my-gitea-http.gitea.svc.cluster.local:3000/giteaAdmin/idpbuilder-localdev-web-manifests.git"
 	want, _ := yamldoc.Decode("", []byte(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet,
@@ -35,7 +36,9 @@ func TestRepositoryNamesSuitGitea(t *testing.T) {
 	src := plain("p", "")
 	src.Directories = map[string]load.Directory{}
 	sources := ""
-	for _, dir := range []string{"a/base", "b/base", "c/BASE", "my dir", "ünï", "x.git", "x.wiki", "a..b", strings.Repeat("long", 30)} {
+	for _, dir := range []string{
+		"a/base", "b/base", "c/BASE", "my dir", "ünï", "x.git", "x.wiki", "a..b", strings.Repeat("long", 30),
+	} {
 		src.Directories[dir] = load.Directory{Base: dir[strings.Index(dir, "/")+1:], Files: filetree.Tree{}}
 		sources += `{repoURL: "cnoe://` + dir + `"}, `
 	}
@@ -44,7 +47,9 @@ func TestRepositoryNamesSuitGitea(t *testing.T) {
 	equal(t, repositories[0].Name, "idpbuilder-localdev-web-base")
 	seen := map[string]bool{}
 	for _, r := range repositories {
-		if seen[strings.ToLower(r.Name)] = true; !regexp.MustCompile(`^[\w.-]{1,100}$`).MatchString(r.Name) || regexp.MustCompile(`\.\.|\.(git|wiki)$`).MatchString(r.Name) {
+		seen[strings.ToLower(r.Name)] = true
+		if !regexp.MustCompile(`^[\w.-]{1,100}$`).MatchString(r.Name) ||
+			regexp.MustCompile(`\.\.|\.(git|wiki)$`).MatchString(r.Name) {
 			t.Errorf("Gitea refuses %q", r.Name)
 		}
 	}
@@ -63,5 +68,20 @@ func TestPublishedFiles(t *testing.T) {
 	equal(t, strings.Count(publishedText(p, "p", "skip.yaml"), "# +argocd:skip-file-rendering\n"), 1)
 
 	equal(t, publishedText(mustPlan(t, bare(publishing(plain("p", ""), tree...))), "p", "v.json"), `{"a": "${values.a}"}`)
-	refuses(t, bare(publishing(pack("p", ""), "t.yaml", "a: {{ .Values.a }}\nb: ${idp.host}")), "p/manifests/t.yaml:1: not valid YAML")
+	refuses(t, bare(publishing(pack("p", ""), "t.yaml", "a: {{ .Values.a }}\nb: ${idp.host}")),
+		"p/manifests/t.yaml:1: not valid YAML")
+}
+
+func TestLocalPaths(t *testing.T) {
+	p := mustPlan(t, bare(publishing(pack("web", ""), "a.yaml", "kind: Widget")))
+	repository := p.Packages[0].Applications[0].Repositories[0]
+	url, withoutSuffix := repository.URL, strings.TrimSuffix(repository.URL, ".git")
+	for text, want := range map[string]string{
+		"in " + url + "/a.yaml: bad":     "in " + repository.Origin + "/a.yaml: bad",
+		"cannot read " + url + ".":       "cannot read " + repository.Origin + ".",
+		"'" + withoutSuffix + "' is bad": "'" + repository.Origin + "' is bad",
+		withoutSuffix + "-other.git/a":   withoutSuffix + "-other.git/a",
+	} {
+		equal(t, LocalPaths(p.Packages)(text), want)
+	}
 }

@@ -20,7 +20,8 @@ func TestSelection(t *testing.T) {
 func TestDisplacement(t *testing.T) {
 	p := mustPlan(t, fresh(plain("mine", app("base"))))
 	has(t, p, "metrics mine")
-	equal(t, p.Notes, []string{"mine displaces the built-in package base, which is left out", "mine displaces the built-in package portal, which is left out"})
+	equal(t, p.Notes, []string{"mine displaces the built-in package base, which is left out",
+		"mine displaces the built-in package portal, which is left out"})
 	has(t, mustPlan(t, rerun(t, p)), "metrics mine")
 	has(t, mustPlan(t, fresh(plain("mine", app("metric")))), "base mine portal")
 
@@ -31,7 +32,8 @@ func TestDisplacement(t *testing.T) {
 
 func TestDisplacingWhatIsInstalledOrNamed(t *testing.T) {
 	mine, installed := plain("mine", app("base")), mustPlan(t, fresh())
-	refuses(t, rerun(t, installed, mine), "package base, which is installed: run `idpbuilder package remove base`", "package portal, which is installed")
+	refuses(t, rerun(t, installed, mine), "package base, which is installed: run `idpbuilder package remove base`",
+		"package portal, which is installed")
 	in := rerun(t, installed, mine)
 	in.Prune = true
 	refuses(t, in, "package base, which is installed", "package portal, which is installed")
@@ -41,7 +43,8 @@ func TestDisplacingWhatIsInstalledOrNamed(t *testing.T) {
 	has(t, mustPlan(t, rerun(t, mustPlan(t, in), mine)), "metrics mine")
 
 	refuses(t, fresh(mine, catalog("old").Get("emulator")), "package emulator, which this run also names")
-	refuses(t, fresh(mine, pack("shop", "requires: [cloud]")), `shop/package.yaml:2: requires "cloud", which mine displaces`)
+	refuses(t, fresh(mine, pack("shop", "requires: [cloud]")),
+		`shop/package.yaml:2: requires "cloud", which mine displaces`)
 }
 
 func TestEditedCopyOfABuiltIn(t *testing.T) {
@@ -56,7 +59,8 @@ func TestRequirements(t *testing.T) {
 	has(t, p, "base db cloud emulator a-shop")
 	equal(t, p.Notes[0], "adding the built-in package emulator, which a-shop requires")
 
-	refuses(t, bare(pack("shop", "requires: [emulatr]")), `shop/package.yaml:2: requires "emulatr": no such package (did you mean "emulator"?)`)
+	refuses(t, bare(pack("shop", "requires: [emulatr]")),
+		`shop/package.yaml:2: requires "emulatr": no such package (did you mean "emulator"?)`)
 	in := fresh(pack("shop", "requires: [base]"))
 	in.Selection.Without = []string{"base"}
 	refuses(t, in, "which --without leaves out")
@@ -76,21 +80,26 @@ func TestCycles(t *testing.T) {
 
 func TestApplicationOrder(t *testing.T) {
 	after := func(name, required string) string {
-		return strings.Replace(app(name), "metadata: {", `metadata: {annotations: {idpbuilder.dev/requires: "`+required+`"}, `, 1)
+		return strings.Replace(app(name), "metadata: {",
+			`metadata: {annotations: {idpbuilder.dev/requires: "`+required+`"}, `, 1)
 	}
 	var order []string
-	for _, app := range mustPlan(t, bare(plain("p", after("web", "api, db")+after("api", "db")+app("db")))).Packages[0].Applications {
+	chain := plain("p", after("web", "api, db")+after("api", "db")+app("db"))
+	for _, app := range mustPlan(t, bare(chain)).Packages[0].Applications {
 		order = append(order, app.Name())
 	}
 	equal(t, order, []string{"db", "api", "web"})
-	refuses(t, bare(plain("p", after("a", "b")+after("b", "a"))), "p/apps.yaml:1: Applications require each other in a cycle: a → b → a")
-	refuses(t, bare(plain("p", app("cache")+after("a", "cach"))), `p/apps.yaml:2: requires "cach": this package has no such Application (did you mean "cache"?)`)
+	refuses(t, bare(plain("p", after("a", "b")+after("b", "a"))),
+		"p/apps.yaml:1: Applications require each other in a cycle: a → b → a")
+	refuses(t, bare(plain("p", app("cache")+after("a", "cach"))),
+		`p/apps.yaml:2: requires "cach": this package has no such Application (did you mean "cache"?)`)
 }
 
 func TestLaterPackageWins(t *testing.T) {
 	a, b := plain("a", app("web")+app("db")), plain("b", app("web"))
 	counts := func(p *Plan) []int { return []int{len(p.Packages[0].Applications), len(p.Packages[1].Applications)} }
-	equal(t, counts(reports(t, bare(b, a), problem.Warning, "a/apps.yaml:1: Application web replaces the one at b/apps.yaml:1")), []int{2, 0})
+	equal(t, counts(reports(t, bare(b, a), problem.Warning,
+		"a/apps.yaml:1: Application web replaces the one at b/apps.yaml:1")), []int{2, 0})
 	p := reports(t, bare(a, b), problem.Warning, "b/apps.yaml:1: Application web replaces")
 	equal(t, counts(p), []int{1, 1})
 	equal(t, counts(reports(t, rerun(t, p), problem.Warning, "b/apps.yaml:1")), []int{1, 1})
@@ -98,7 +107,8 @@ func TestLaterPackageWins(t *testing.T) {
 	in := rerun(t, p)
 	in.Remove = []string{"b"}
 	equal(t, len(mustPlan(t, in).Packages[0].Applications), 2)
-	refuses(t, bare(plain("a", app("web")+app("web"))), "a/apps.yaml:2: Application web is already defined at a/apps.yaml:1")
+	refuses(t, bare(plain("a", app("web")+app("web"))),
+		"a/apps.yaml:2: Application web is already defined at a/apps.yaml:1")
 }
 
 func TestPackagesAddUp(t *testing.T) {

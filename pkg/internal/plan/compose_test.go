@@ -45,7 +45,8 @@ func TestPatchesThatConflict(t *testing.T) {
 		// Packages are applied by name, so swapping the patches swaps their order.
 		for _, order := range [][2]string{pair, {pair[1], pair[0]}} {
 			t.Run(order[0]+order[1], func(t *testing.T) {
-				refuses(t, bare(owner(""), patching("a", order[0]), patching("b", order[1])), "b/package.yaml:2: packages a (a/package.yaml:2) and b set spec.")
+				refuses(t, bare(owner(""), patching("a", order[0]), patching("b", order[1])),
+					"b/package.yaml:2: packages a (a/package.yaml:2) and b set spec.")
 			})
 		}
 	}
@@ -53,10 +54,14 @@ func TestPatchesThatConflict(t *testing.T) {
 
 func TestOrderOfOverrides(t *testing.T) {
 	in := bare(pack("a", argoPatch("two: package, three: package")))
-	in.Changes.Custom = map[string][]File{core.ArgoCD: files("cm.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {one: c, two: c, three: c}}")}
+	in.Changes.Custom = map[string][]File{
+		core.ArgoCD: files("cm.yaml",
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {one: c, two: c, three: c}}"),
+	}
 	in.Changes.Patches = files("patch.yaml", "{kind: ConfigMap, metadata: {name: argocd-cm}, data: {three: user}}")
 	settings := func(p *Plan) string {
-		return argoSetting(p, "argocd-cm", "one") + "," + argoSetting(p, "argocd-cm", "two") + "," + argoSetting(p, "argocd-cm", "three")
+		return argoSetting(p, "argocd-cm", "one") + "," + argoSetting(p, "argocd-cm", "two") + "," +
+			argoSetting(p, "argocd-cm", "three")
 	}
 	p := mustPlan(t, in)
 	equal(t, settings(p), "c,package,user")
@@ -78,9 +83,10 @@ func TestRemovalRestoresEverything(t *testing.T) {
 
 func TestPatchThatMatchesNothing(t *testing.T) {
 	for target, want := range map[string]string{
-		"{kind: ConfigMap, name: argocd-cn}": `a/package.yaml:2: the patch matches no ConfigMap argocd-cn (did you mean "argocd-cm"?)`,
-		"{kind: Wigdet}":                     `(did you mean "Widget"?)`,
-		"{package: ownr, kind: Widget}":      `(did you mean "owner"?)`,
+		"{kind: ConfigMap, name: argocd-cn}": "a/package.yaml:2: " +
+			`the patch matches no ConfigMap argocd-cn (did you mean "argocd-cm"?)`,
+		"{kind: Wigdet}":                `(did you mean "Widget"?)`,
+		"{package: ownr, kind: Widget}": `(did you mean "owner"?)`,
 	} {
 		refuses(t, bare(owner(""), pack("a", "patches: [{target: "+target+", patch: {a: b}}]")), want)
 		p := mustPlan(t, bare(owner(""), pack("a", "patches: [{optional: true, target: "+target+", patch: {a: b}}]")))
@@ -97,29 +103,39 @@ func TestPatchThatMatchesNothing(t *testing.T) {
 func TestPatchesReachApplicationsAndDelete(t *testing.T) {
 	list := "{apiVersion: v1, kind: List, items: [{kind: Widget, metadata: {name: w}}, {kind: Gadget}]}"
 	p := mustPlan(t, bare(publishing(pack("owner", ""), "list.yaml", list, "w.json", `{"kind": "Widget"}`),
-		patching("a", "{$patch: delete}"), pack("b", "patches: [{target: {kind: Application, name: owner}, patch: {spec: {project: mine}}}]")))
+		patching("a", "{$patch: delete}"),
+		pack("b", "patches: [{target: {kind: Application, name: owner}, patch: {spec: {project: mine}}}]")))
 	equal(t, published(t, p, "owner", "list.yaml")["items"], []any{map[string]any{"kind": "Gadget"}})
 	equal(t, published(t, p, "owner", "w.json"), map[string]any{"apiVersion": "v1", "kind": "List", "items": []any{}})
 	equal(t, yamldoc.String(p.Packages[2].Applications[0].Node, "spec", "project"), "mine")
 }
 
 func TestExtensionPoints(t *testing.T) {
-	offer := owner("extensionPoints: [{name: tags, target: {kind: Widget}, path: spec.tags}, {name: new, target: {kind: Widget}, path: spec.new}]")
+	offer := owner("extensionPoints: [{name: tags, target: {kind: Widget}, path: spec.tags}, " +
+		"{name: new, target: {kind: Widget}, path: spec.new}]")
 	p := mustPlan(t, bare(offer, pack("c", "extends: [{point: owner/tags, value: c}, {point: owner/new, value: {k: 1}}]"),
-		pack("b", "extends: [{point: owner/tags, value: b}, {point: owner/tags, value: c}, {point: gone/tags, value: x, optional: true}]"),
+		pack("b", "extends: [{point: owner/tags, value: b}, {point: owner/tags, value: c}, "+
+			"{point: gone/tags, value: x, optional: true}]"),
 		patching("z", "{spec: {tags: [z]}}")))
-	equal(t, widgetSpec(t, p), map[string]any{"size": "small", "tags": []any{"z", "b", "c"}, "new": []any{map[string]any{"k": 1.0}}})
+	equal(t, widgetSpec(t, p), map[string]any{
+		"size": "small", "tags": []any{"z", "b", "c"}, "new": []any{map[string]any{"k": 1.0}},
+	})
 
-	refuses(t, bare(offer, pack("a", "extends: [{point: owner/tag, value: x}]")), `no such point (did you mean "owner/tags"?)`)
+	refuses(t, bare(offer, pack("a", "extends: [{point: owner/tag, value: x}]")),
+		`no such point (did you mean "owner/tags"?)`)
 	refuses(t, bare(pack("a", "extends: [{point: owner/tags, value: x}]")), "the package owner is not there")
-	refuses(t, bare(owner("extensionPoints: [{name: p, target: {kind: Widget}, path: spec.size}]")), "spec.size is not a list")
+	refuses(t, bare(owner("extensionPoints: [{name: p, target: {kind: Widget}, path: spec.size}]")),
+		"spec.size is not a list")
 	refuses(t, bare(owner("extensionPoints: [{name: p, target: {kind: Gadget}, path: a}]")), "matches no Gadget in owner")
 }
 
 func TestCorePoints(t *testing.T) {
 	before := mustPlan(t, bare())
-	p := mustPlan(t, bare(pack("a", "extends: [{point: argocd/rbac-policy, value: 'g, ops, role:admin'}, {point: argocd/resource-exclusions, value: {kinds: [Lease]}}]")))
-	equal(t, argoSetting(p, "argocd-rbac-cm", "policy.csv"), strings.TrimSpace(argoSetting(before, "argocd-rbac-cm", "policy.csv"))+"\ng, ops, role:admin\n")
+	p := mustPlan(t, bare(pack("a",
+		"extends: [{point: argocd/rbac-policy, value: 'g, ops, role:admin'}, "+
+			"{point: argocd/resource-exclusions, value: {kinds: [Lease]}}]")))
+	equal(t, argoSetting(p, "argocd-rbac-cm", "policy.csv"),
+		strings.TrimSpace(argoSetting(before, "argocd-rbac-cm", "policy.csv"))+"\ng, ops, role:admin\n")
 	exclusions := func(p *Plan) []any {
 		docs, _ := yamldoc.Decode("", []byte(argoSetting(p, "argocd-cm", "resource.exclusions")))
 		return yamldoc.Value(docs[0].Node).([]any)
@@ -133,7 +149,8 @@ func TestClaims(t *testing.T) {
 		return pack(pkg, "dns: [{zone: "+name+", service: {namespace: n, name: s}}]")
 	}
 	mustPlan(t, bare(zone("a", "example.test"), zone("b", "sub.example.test")))
-	refuses(t, bare(zone("a", "example.test"), zone("b", "Example.Test.")), "b and a (a/package.yaml:2) both claim the zone example.test")
+	refuses(t, bare(zone("a", "example.test"), zone("b", "Example.Test.")),
+		"b and a (a/package.yaml:2) both claim the zone example.test")
 	for _, name := range []string{"cnoe.localtest.me", "me", "cluster.local", "gitea.svc.cluster.local"} {
 		refuses(t, bare(zone("a", name)), "the zone "+name+" would take")
 	}

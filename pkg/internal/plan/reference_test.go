@@ -20,7 +20,10 @@ func planReference(t *testing.T, without []string, given ...string) *Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	in := Input{Platform: settings.Default(), Credentials: credentials.Placeholder(), Catalog: catalog, Selection: Selection{Without: without}}
+	in := Input{
+		Platform: settings.Default(), Credentials: credentials.Placeholder(), Catalog: catalog,
+		Selection: Selection{Without: without},
+	}
 	for _, name := range given {
 		in.Given = append(in.Given, catalog.Get(name))
 	}
@@ -33,7 +36,8 @@ func planReference(t *testing.T, without []string, given ...string) *Plan {
 
 func TestAnyMemberCanBeLeftOut(t *testing.T) {
 	members := namesOf(planReference(t, nil).Packages)
-	if want := []string{"argo-workflows", "backstage", "crossplane", "external-secrets", "metrics-server", "sso"}; !slices.Equal(members, want) {
+	want := []string{"argo-workflows", "backstage", "crossplane", "external-secrets", "metrics-server", "sso"}
+	if !slices.Equal(members, want) {
 		t.Fatalf("the members are %s, want %s", members, want)
 	}
 	for i, member := range members {
@@ -71,9 +75,11 @@ func TestCatalogLeadsToTheDropdown(t *testing.T) {
 			}
 			return docs[0]
 		}
-		location := last(named(p.Packages, "backstage")[0].Applications[0].Document, "spec", "source", "helm", "valuesObject", "locations")
+		location := last(named(p.Packages, "backstage")[0].Applications[0].Document, "spec", "source", "helm",
+			"valuesObject", "locations")
 		step := yamldoc.Items(yamldoc.Get(last(location, "spec", "targets").Node, "spec", "parameters"))[1]
-		if got, _ := yamldoc.Value(yamldoc.Get(step, "properties", "providerConfig", "enum")).([]any); !slices.Equal(got, want) {
+		got, _ := yamldoc.Value(yamldoc.Get(step, "properties", "providerConfig", "enum")).([]any)
+		if !slices.Equal(got, want) {
 			t.Errorf("with %s the choices are %v, want %v", given, got, want)
 		}
 	}

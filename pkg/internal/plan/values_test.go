@@ -21,7 +21,8 @@ func TestSetFollowsTheDefaultsType(t *testing.T) {
 		key, text string
 		want      any
 	}{
-		{"text", "yes", "yes"}, {"text", "0123", "0123"}, {"text", "a: b,c=d", "a: b,c=d"}, {"text", "", ""}, {"text", "null", "null"},
+		{"text", "yes", "yes"}, {"text", "0123", "0123"}, {"text", "a: b,c=d", "a: b,c=d"}, {"text", "", ""},
+		{"text", "null", "null"},
 		{"number", "3", 3.0}, {"number", "0.5", 0.5}, {"number", "null", 1.0}, {"flag", "true", true},
 		{"list", "[a, 1]", []any{"a", 1.0}}, {"free", "{a: b}", map[string]any{"a": "b"}},
 		{"any", "12", 12.0}, {"any", "true", true}, {"any", "yes", "yes"}, {"any", "0123", "0123"}, {"any", "1.10", "1.10"},
@@ -55,8 +56,12 @@ func TestBadValues(t *testing.T) {
 
 func TestValuesLayerAndPersist(t *testing.T) {
 	in := setting(bare(shop(shopValues)), "shop.v.text=set", "shop.v.free.b=2")
-	in.Changes.Values = append(files("1.yaml", "shop: {v: {text: one, number: 5, flag: true, free: {a: 1}}}"), files("2.yaml", "shop: {v: {number: 6}}")...)
-	want := map[string]any{"text": "set", "number": 6.0, "flag": true, "list": []any{"x"}, "free": map[string]any{"a": 1.0, "b": 2.0}, "any": nil}
+	in.Changes.Values = append(files("1.yaml", "shop: {v: {text: one, number: 5, flag: true, free: {a: 1}}}"),
+		files("2.yaml", "shop: {v: {number: 6}}")...)
+	want := map[string]any{
+		"text": "set", "number": 6.0, "flag": true, "list": []any{"x"}, "free": map[string]any{"a": 1.0, "b": 2.0},
+		"any": nil,
+	}
 	p := mustPlan(t, in)
 	equal(t, published(t, p, "shop", "v.yaml"), want)
 
@@ -72,14 +77,16 @@ func TestValuesLayerAndPersist(t *testing.T) {
 
 func TestValueThatThePackageNoLongerHas(t *testing.T) {
 	p := mustPlan(t, setting(bare(shop(shopValues)), "shop.v.text=b"))
-	p = reports(t, rerun(t, p, shop("values: {v: {other: 1}}")), problem.Warning, `a value from an earlier run is dropped: shop.v has no value "text"`)
+	p = reports(t, rerun(t, p, shop("values: {v: {other: 1}}")), problem.Warning,
+		`a value from an earlier run is dropped: shop.v has no value "text"`)
 	mustPlan(t, rerun(t, p))
 }
 
 func TestValuesSchema(t *testing.T) {
 	src := pack("shop", "values: {replicas: 1},\nvaluesSchema: {properties: {replicas: {type: integer, maximum: 3}}}")
 	mustPlan(t, setting(bare(src), "shop.replicas=3"))
-	refuses(t, setting(bare(src), "shop.replicas=4"), "shop/package.yaml:3: the values do not pass valuesSchema: - at '/replicas': maximum")
+	refuses(t, setting(bare(src), "shop.replicas=4"),
+		"shop/package.yaml:3: the values do not pass valuesSchema: - at '/replicas': maximum")
 	refuses(t, bare(pack("shop", "valuesSchema: {type: 3}")), "valuesSchema is not a JSON Schema")
 	refuses(t, bare(pack("shop", "valuesSchema: {$ref: other.json}")), "valuesSchema is not a JSON Schema")
 }

@@ -66,7 +66,8 @@ func catalog(version string) *load.Catalog {
 	build := func(specs map[string]string) fstest.MapFS {
 		files := fstest.MapFS{}
 		for name, spec := range specs {
-			files[name+"/all.yaml"] = &fstest.MapFile{Data: []byte(document(name, "description: "+version+", "+spec) + app(name))}
+			text := document(name, "description: "+version+", "+spec) + app(name)
+			files[name+"/all.yaml"] = &fstest.MapFile{Data: []byte(text)}
 		}
 		return files
 	}
@@ -81,7 +82,9 @@ func catalog(version string) *load.Catalog {
 
 // fresh is the input for a new cluster with the reference implementation.
 func fresh(given ...*load.Source) Input {
-	return Input{Platform: settings.Default(), Credentials: credentials.Placeholder(), Catalog: catalog("old"), Given: given}
+	return Input{
+		Platform: settings.Default(), Credentials: credentials.Placeholder(), Catalog: catalog("old"), Given: given,
+	}
 }
 
 // bare is the input for a new cluster with only the core.
@@ -166,7 +169,9 @@ func published(t tester, p *Plan, pkg, file string) (object map[string]any) {
 
 func argoSetting(p *Plan, configMap, key string) string {
 	objects := p.Core[core.ArgoCD]
-	i := slices.IndexFunc(objects, func(doc yamldoc.Document) bool { return doc.Kind() == "ConfigMap" && doc.Name() == configMap })
+	i := slices.IndexFunc(objects, func(doc yamldoc.Document) bool {
+		return doc.Kind() == "ConfigMap" && doc.Name() == configMap
+	})
 	return yamldoc.String(objects[i].Node, "data", key)
 }
 

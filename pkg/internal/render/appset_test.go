@@ -9,7 +9,8 @@ import (
 func expand(t *testing.T, spec string) ([]yamldoc.Document, error) {
 	r := local(t, files{
 		"apps/Web_1/x": "", "apps/db/x": "", "apps/.hidden/x": "", "apps/old/x": "",
-		"env/dev/c.json": `{"env": {"name": "dev", "zones": [1]}}`, "env/eu/prod/c.json": `[{"env": {"name": "prod", "zones": [2]}}]`,
+		"env/dev/c.json":     `{"env": {"name": "dev", "zones": [1]}}`,
+		"env/eu/prod/c.json": `[{"env": {"name": "prod", "zones": [2]}}]`,
 	})
 	return r.Applications(t.Context(), document(t, "kind: ApplicationSet\nmetadata: {name: s}\nspec:\n  "+spec))
 }
@@ -20,27 +21,38 @@ func TestGenerators(t *testing.T) {
 		two  = "{list: {elements: [{id: a, size: s}, {id: b, size: s}]}}"
 	)
 	for _, c := range []struct{ generator, plain, goTemplate, want string }{
-		{"{list: {elements: [{id: a, values: {v: x}}], elementsYaml: '[]'}}", "{{id}}-{{ values.v }}", "{{.id}}-{{.values.v}}", "a-x"},
+		{"{list: {elements: [{id: a, values: {v: x}}], elementsYaml: '[]'}}", "{{id}}-{{ values.v }}",
+			"{{.id}}-{{.values.v}}", "a-x"},
 		{"{clusters: {values: {v: x}}}", "{{name}}-{{values.v}}", "{{.name}}-{{.values.v}}", "in-cluster-x"},
-		{dirs, "{{path[0]}}-{{path.basenameNormalized}}", "{{index .path.segments 0}}-{{.path.basenameNormalized}}", "apps-web-1 apps-db"},
+		{dirs, "{{path[0]}}-{{path.basenameNormalized}}", "{{index .path.segments 0}}-{{.path.basenameNormalized}}",
+			"apps-web-1 apps-db"},
 		{"{git: {repoURL: local, pathParamPrefix: p, files: [{path: 'env/*/c.json'}]}}",
-			"{{env.name}}-{{env.zones.0}}-{{p.path}}", "{{.env.name}}-{{first .env.zones}}-{{.p.path.path}}", "dev-1-env/dev prod-2-env/eu/prod"},
-		{"{git: {repoURL: local, files: [{path: env}, {path: '**/prod/*', exclude: true}]}}", "{{path.filename}}", "{{.path.filename}}", "c.json"},
-		{"{matrix: {generators: [" + two + ", " + dirs + "]}}", "{{id}}-{{path.basename}}", "{{.id}}-{{.path.basename}}", "a-Web_1 a-db b-Web_1 b-db"},
-		{"{merge: {mergeKeys: [id], generators: [" + two + ", {list: {elements: [{id: b, size: l}, {id: c, size: l}]}}]}}", "{{id}}-{{size}}", "{{.id}}-{{.size}}", "a-s b-l"},
-		{"{matrix: {generators: [{clusters: {}}, {matrix: {generators: [" + two + ", {list: {elements: [{k: z}]}}]}}]}}", "{{id}}{{k}}", "{{.id}}{{.k}}", "az bz"},
-		{"{list: {elements: [{id: a}, {id: b}]}, selector: {matchExpressions: [{key: id, operator: NotIn, values: [a]}]}}", "{{id}}", "{{.id}}", "b"},
+			"{{env.name}}-{{env.zones.0}}-{{p.path}}", "{{.env.name}}-{{first .env.zones}}-{{.p.path.path}}",
+			"dev-1-env/dev prod-2-env/eu/prod"},
+		{"{git: {repoURL: local, files: [{path: env}, {path: '**/prod/*', exclude: true}]}}", "{{path.filename}}",
+			"{{.path.filename}}", "c.json"},
+		{"{matrix: {generators: [" + two + ", " + dirs + "]}}", "{{id}}-{{path.basename}}", "{{.id}}-{{.path.basename}}",
+			"a-Web_1 a-db b-Web_1 b-db"},
+		{"{merge: {mergeKeys: [id], generators: [" + two +
+			", {list: {elements: [{id: b, size: l}, {id: c, size: l}]}}]}}", "{{id}}-{{size}}", "{{.id}}-{{.size}}", "a-s b-l"},
+		{"{matrix: {generators: [{clusters: {}}, {matrix: {generators: [" + two + ", {list: {elements: [{k: z}]}}]}}]}}",
+			"{{id}}{{k}}", "{{.id}}{{.k}}", "az bz"},
+		{"{list: {elements: [{id: a}, {id: b}]}, " +
+			"selector: {matchExpressions: [{key: id, operator: NotIn, values: [a]}]}}", "{{id}}", "{{.id}}", "b"},
 		{"{list: {elements: [{id: a}], template: {metadata: {name: own}}}}", "{{id}}", "{{.id}}", "own"},
 		{"{list: {elements: [{id: a}]}}", "{{id}}{{unknown}}", "", "a{{unknown}}"},
-		{"{list: {elements: [{id: 'One Two..three four'}]}}", "", "{{slugify 15 .id | upper}}.{{slugify 6 false .id}}", "ONE-TWO-THREE.one-tw"},
-		{"{matrix: {generators: [{list: {elements: [{d: db}]}}, {git: {repoURL: local, directories: [{path: 'apps/{{.d}}'}], values: {v: '{{.path.path}}', w: '{{.d}}'}}}]}}",
+		{"{list: {elements: [{id: 'One Two..three four'}]}}", "", "{{slugify 15 .id | upper}}.{{slugify 6 false .id}}",
+			"ONE-TWO-THREE.one-tw"},
+		{"{matrix: {generators: [{list: {elements: [{d: db}]}}, {git: {repoURL: local, directories: " +
+			"[{path: 'apps/{{.d}}'}], values: {v: '{{.path.path}}', w: '{{.d}}'}}}]}}",
 			"", "{{.values.v}}-{{.values.w}}", "apps/db-db"},
 	} {
 		for useGo, name := range map[string]string{"false": c.plain, "true": c.goTemplate} {
 			if name == "" {
 				continue
 			}
-			apps, err := expand(t, "{goTemplate: "+useGo+", generators: ["+c.generator+"], template: {metadata: {name: '"+name+"'}}}")
+			apps, err := expand(t,
+				"{goTemplate: "+useGo+", generators: ["+c.generator+"], template: {metadata: {name: '"+name+"'}}}")
 			if err != nil || names(apps) != c.want {
 				t.Errorf("%s with %s: got %q, %v; want %q", c.generator, name, names(apps), err, c.want)
 			}
@@ -81,14 +93,17 @@ spec:
 func TestGeneratorFaults(t *testing.T) {
 	const one = "{list: {elements: [{id: a}]}}"
 	for spec, want := range map[string]string{
-		"generators: [" + one + ", " + one + "], template: {metadata: {name: '{{id}}'}}":                                             `two Applications named "a"`,
-		"goTemplate: true, goTemplateOptions: [missingkey=error], generators: [" + one + "], template: {metadata: {name: '{{.x}}'}}": "app.yaml:4: ApplicationSet s: metadata.name: ",
-		"goTemplate: true, generators: [" + one + "], template: {metadata: {name: '{{env \"HOME\"}}'}}":                              `"env" not defined`,
-		"goTemplate: true, goTemplateOptions: [strict]":                                                                              "unknown option",
-		"generators: [{list: {elements: [{id: 1}]}}]":                                                                                "put it in quotes",
-		"generators: [{matrix: {generators: [" + one + "]}}]":                                                                        "exactly two",
-		"generators: [{matrix: {generators: [" + one + ", {list: {elements: [{id: b}]}}]}}]":                                         "different values",
-		"generators: [{merge: {mergeKeys: [id], generators: [" + one + ", {list: {elements: [{id: b}, {id: b}]}}]}}]":                "twice",
+		"generators: [" + one + ", " + one + "], template: {metadata: {name: '{{id}}'}}": `two Applications named "a"`,
+		"goTemplate: true, goTemplateOptions: [missingkey=error], generators: [" + one + "], " +
+			"template: {metadata: {name: '{{.x}}'}}": "app.yaml:4: ApplicationSet s: metadata.name: ",
+		"goTemplate: true, generators: [" + one + "], " +
+			"template: {metadata: {name: '{{env \"HOME\"}}'}}": `"env" not defined`,
+		"goTemplate: true, goTemplateOptions: [strict]":                                      "unknown option",
+		"generators: [{list: {elements: [{id: 1}]}}]":                                        "put it in quotes",
+		"generators: [{matrix: {generators: [" + one + "]}}]":                                "exactly two",
+		"generators: [{matrix: {generators: [" + one + ", {list: {elements: [{id: b}]}}]}}]": "different values",
+		"generators: [{merge: {mergeKeys: [id], " +
+			"generators: [" + one + ", {list: {elements: [{id: b}, {id: b}]}}]}}]": "twice",
 		"generators: [{lsit: {}}]": "a generator is empty",
 	} {
 		_, err := expand(t, "{"+spec+"}")

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -25,9 +26,10 @@ spec:
 
 func TestKustomizeOverrides(t *testing.T) {
 	r := local(t, files{
-		"base/kustomization.yml":   "resources: [d.yaml]\n",
-		"base/d.yaml":              deployment,
-		"k/kustomization.yaml":     "bases: [../base]\nnamePrefix: old-\ncommonLabels: {team: a}\nimages: [{name: redis, newName: valkey, newTag: '2'}]\n",
+		"base/kustomization.yml": "resources: [d.yaml]\n",
+		"base/d.yaml":            deployment,
+		"k/kustomization.yaml": "bases: [../base]\nnamePrefix: old-\ncommonLabels: {team: a}\n" +
+			"images: [{name: redis, newName: valkey, newTag: '2'}]\n",
 		"extra/kustomization.yaml": "kind: Component\ncommonAnnotations: {component: 'yes'}\n",
 	})
 	docs := manifests(t, r, `{repoURL: local, path: k, kustomize: {
@@ -39,7 +41,11 @@ func TestKustomizeOverrides(t *testing.T) {
 	equal(t, yamldoc.Value(docs[0].Node), yamldoc.Value(document(t, `
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: p-d-s, namespace: ns, labels: &l {team: shop}, annotations: &a {note: $ARGOCD_APP_NAME, component: 'yes'}}
+metadata:
+  name: p-d-s
+  namespace: ns
+  labels: &l {team: shop}
+  annotations: &a {note: $ARGOCD_APP_NAME, component: 'yes'}
 spec:
   paused: true
   replicas: 3
@@ -52,7 +58,8 @@ spec:
 	equal(t, docs[0].At(nil).String(), "kustomize's output for web")
 
 	docs = manifests(t, r, "{repoURL: local, path: base, kustomize: {commonLabels: {a: b}, labelWithoutSelector: true}}")
-	if yamldoc.String(docs[0].Node, "metadata", "labels", "a") != "b" || yamldoc.Get(docs[0].Node, "spec", "selector") != nil {
+	if yamldoc.String(docs[0].Node, "metadata", "labels", "a") != "b" ||
+		yamldoc.Get(docs[0].Node, "spec", "selector") != nil {
 		t.Errorf("labelWithoutSelector gave %v", yamldoc.Value(docs[0].Node))
 	}
 	equal(t, names(manifests(t, r, "{repoURL: local, path: k, directory: {recurse: false}}")), "old-d")
@@ -62,7 +69,10 @@ spec:
 
 func TestKustomizationAsData(t *testing.T) {
 	const skeleton = "resources: [${{ values.url }}] # not for kustomize\n"
-	r := local(t, files{"kustomization.yaml": "configMapGenerator: [{name: c, files: [skeleton/kustomization.yaml]}]", "skeleton/kustomization.yaml": skeleton})
+	r := local(t, files{
+		"kustomization.yaml":          "configMapGenerator: [{name: c, files: [skeleton/kustomization.yaml]}]",
+		"skeleton/kustomization.yaml": skeleton,
+	})
 	equal(t, yamldoc.String(manifests(t, r, "{repoURL: local}")[0].Node, "data", "kustomization.yaml"), skeleton)
 	equal(t, len(manifests(t, local(t, files{"kustomization.yaml": "resources: []"}), "{repoURL: local}")), 0)
 }
@@ -71,9 +81,11 @@ func TestKustomizeFaults(t *testing.T) {
 	outside := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(outside, "a.yaml"), []byte(configMap("outside")), 0o600))
 	for text, want := range map[string]string{
-		"resources:\n- a.yaml\n- b.yml\n":                                    `local/k/kustomization.yaml:3: b.yml: no such file or directory (did you mean "b.yaml"?)`,
-		"resources: [b.yaml]":                                                "local/k/b.yaml:2: not valid YAML",
-		"resources: []\nresorces: []":                                        `local/k/kustomization.yaml:2: invalid Kustomization: unknown field "resorces"`,
+		"resources:\n- a.yaml\n- b.yml\n": "local/k/kustomization.yaml:3: " +
+			`b.yml: no such file or directory (did you mean "b.yaml"?)`,
+		"resources: [b.yaml]": "local/k/b.yaml:2: not valid YAML",
+		"resources: []\nresorces: []": "local/k/kustomization.yaml:2: " +
+			`invalid Kustomization: unknown field "resorces"`,
 		"resources: [a.yaml, ./a.yaml]":                                      "local/k/kustomization.yaml: kustomize: ",
 		"resources: [../top.yaml]":                                           "is not in or below 'local/k'",
 		"resources: [../..]":                                                 "outside the repository",
@@ -84,7 +96,9 @@ func TestKustomizeFaults(t *testing.T) {
 		"helmGlobals: {chartHome: /}\nhelmCharts: [{name: c}]":               "outside the repository",
 		"transformers: ['{apiVersion: a/v1, kind: B, metadata: {name: c}}']": "external plugins disabled",
 	} {
-		r := local(t, files{"k/kustomization.yaml": text, "k/a.yaml": configMap("a"), "k/b.yaml": "a: b\nc: [\n", "top.yaml": configMap("top")})
+		r := local(t, files{
+			"k/kustomization.yaml": text, "k/a.yaml": configMap("a"), "k/b.yaml": "a: b\nc: [\n", "top.yaml": configMap("top"),
+		})
 		isFault(t, failure(t, r, "{repoURL: local, path: k}"), want)
 	}
 }
@@ -100,9 +114,12 @@ helmCharts:
 - {name: db, repo: 'https://HOST/charts', version: 1.0.0, valuesInline: {b: 3}}
 - {name: db, repo: 'oci://HOST/charts', version: 2.0.0, releaseName: oci, valuesFile: more.yaml}
 `, "HOST", host),
-		"generator.yaml":         "{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: g}, name: own, releaseName: g}",
+		"generator.yaml": "{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: g}, " +
+			"name: own, releaseName: g}",
 		"charts/own/values.yaml": "a: 1\n", "more.yaml": "c: 3\n",
-		"bad/kustomization.yaml": "helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: own, releaseName: '-f=x', valuesFile: v.yaml}]", "bad/v.yaml": "",
+		"bad/kustomization.yaml": "helmGlobals: {chartHome: ../charts}\n" +
+			"helmCharts: [{name: own, releaseName: '-f=x', valuesFile: v.yaml}]",
+		"bad/v.yaml": "",
 	})).Local
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
@@ -117,7 +134,8 @@ helmCharts:
 			"release-name-db-1.0.0": `{"a":"chart","b":3}`, "oci-db-2.0.0": `{"a":"chart","c":3}`,
 		})
 	}
-	isFault(t, failure(t, r, "{repoURL: local, path: bad}"), `local/bad/kustomization.yaml: kustomize: helm: the release name "-f=x" is not valid`)
+	isFault(t, failure(t, r, "{repoURL: local, path: bad}"),
+		`local/bad/kustomization.yaml: kustomize: helm: the release name "-f=x" is not valid`)
 	r.Close()
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
@@ -131,16 +149,21 @@ func TestKustomizeRemotes(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	git := gitserver.New(t, gitserver.Options{})
 	git.Public("org/repo").Commit("main", gitserver.Files{
-		"k/kustomization.yaml": {Data: "resources: [../base]\nnamePrefix: git-"}, "base/kustomization.yaml": {Data: "resources: [a.yaml]"}, "base/a.yaml": {Data: configMap("a")},
+		"k/kustomization.yaml":    {Data: "resources: [../base]\nnamePrefix: git-"},
+		"base/kustomization.yaml": {Data: "resources: [a.yaml]"}, "base/a.yaml": {Data: configMap("a")},
 		"cycle/kustomization.yaml": {Data: "resources: ['" + git.HTTP + "/org/repo//cycle']"},
 	})
-	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, configMap("web")) }))
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, configMap("web"))
+	}))
 	defer web.Close()
 	r := local(t, files{
-		"kustomization.yaml":        "resources: ['" + git.HTTP + "/org/repo//k?ref=main', '" + git.HTTP + "/org/repo/base', '" + web.URL + "/v1/install.yaml']",
+		"kustomization.yaml": fmt.Sprintf(
+			"resources: ['%s/org/repo//k?ref=main', '%[1]s/org/repo/base', '%s/v1/install.yaml']", git.HTTP, web.URL),
 		"cycle/kustomization.yaml":  "resources: ['" + git.HTTP + "/org/repo//cycle']",
 		"plugin/kustomization.yaml": "transformers: [t.yaml]",
-		"plugin/t.yaml":             "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: '" + web.URL + "/p.yaml'}",
+		"plugin/t.yaml": "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, " +
+			"path: '" + web.URL + "/p.yaml'}",
 	})
 	isUnsupported(t, failure(t, again(t, r, true), "{repoURL: local}"), "not in the cache")
 	equal(t, names(manifests(t, r, "{repoURL: local}")), "a git-a web")
@@ -152,7 +175,10 @@ func TestKustomizeRemotes(t *testing.T) {
 
 func TestKustomizationOnDisk(t *testing.T) {
 	top := t.TempDir()
-	for name, text := range (files{"root/p/kustomization.yaml": "resources: [../../base]", "base/kustomization.yaml": "resources: [a.yaml]", "base/a.yaml": configMap("a")}) {
+	for name, text := range (files{
+		"root/p/kustomization.yaml": "resources: [../../base]", "base/kustomization.yaml": "resources: [a.yaml]",
+		"base/a.yaml": configMap("a"),
+	}) {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(top, name)), 0o700))
 		must(t, os.WriteFile(filepath.Join(top, name), []byte(text), 0o600))
 	}
@@ -180,7 +206,10 @@ func TestIsHelmCall(t *testing.T) {
 	t.Setenv("HELM_CONFIG_HOME", "/h")
 	t.Setenv("HELM_CACHE_HOME", "/h/.cache")
 	t.Setenv("HELM_DATA_HOME", "/h/.data")
-	for args, want := range map[string]bool{"version --short": true, "template r dir": true, "version": false, "version -o json": false, "": false, "create -p template": false} {
+	for args, want := range map[string]bool{
+		"version --short": true, "template r dir": true, "version": false, "version -o json": false, "": false,
+		"create -p template": false,
+	} {
 		equal(t, isHelmCall(strings.Fields(args)), want)
 	}
 	t.Setenv("HELM_DATA_HOME", "/elsewhere")

@@ -80,7 +80,8 @@ func app(t testing.TB, src string) yamldoc.Document {
 	if strings.HasPrefix(src, "[") {
 		key = "sources"
 	}
-	return document(t, "kind: Application\nmetadata: {name: web}\nspec:\n  destination: {namespace: shop}\n  "+key+": "+src)
+	return document(t, "kind: Application\nmetadata: {name: web}\nspec:\n  destination: {namespace: shop}\n"+
+		"  "+key+": "+src)
 }
 
 func manifests(t testing.TB, r *Renderer, src string) []yamldoc.Document {
@@ -125,9 +126,10 @@ func TestDirectory(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(configMap("wide"))
 	must(t, err)
 	r := local(t, files{
-		"m/a.yaml":         "---\n# nothing\n---\n" + configMap("a") + "---\n" + configMap("a2"),
-		"m/b.json":         "{\n\t\"apiVersion\": \"v1\", \"kind\": \"Secret\", \"metadata\": {\"name\": \"b\"}, \"x\": \"\\ud83d\\ude00\"}",
-		"m/c.yml":          "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: c}}\n---\napiVersion: v1\nkind: List\nitems:\n",
+		"m/a.yaml": "---\n# nothing\n---\n" + configMap("a") + "---\n" + configMap("a2"),
+		"m/b.json": "{\n\t" + `"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "b"}, "x": "\ud83d\ude00"}`,
+		"m/c.yml": "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Pod, metadata: {name: c}}\n" +
+			"---\napiVersion: v1\nkind: List\nitems:\n",
 		"m/d.yaml":         wide,
 		"m/e.yaml":         "-> ../shared/e.txt",
 		"m/dangling.yaml":  "-> nowhere",
@@ -152,7 +154,8 @@ func TestDirectory(t *testing.T) {
 }
 
 func TestLastDuplicateKeyCounts(t *testing.T) {
-	docs := manifests(t, local(t, files{"a.yaml": configMap("a") + "data:\n  k: first\n  k: &v last\n  j: *v\n"}), "{repoURL: local, path: .}")
+	docs := manifests(t, local(t, files{"a.yaml": configMap("a") + "data:\n  k: first\n  k: &v last\n  j: *v\n"}),
+		"{repoURL: local, path: .}")
 	equal(t, yamldoc.Value(yamldoc.Get(docs[0].Node, "data")), any(map[string]any{"k": "last", "j": "last"}))
 	equal(t, yamldoc.Get(docs[0].Node, "data", "k").Line, 7)
 }
@@ -187,9 +190,11 @@ func TestDirectoryFaults(t *testing.T) {
 
 func TestSeveralSourcesAndOutsideGit(t *testing.T) {
 	server := gitserver.New(t, gitserver.Options{})
-	server.Public("group/sub/repo").Commit("main", gitserver.Files{"m/a.yaml": {Data: configMap("a") + "---\n" + configMap("b")}})
+	server.Public("group/sub/repo").Commit("main",
+		gitserver.Files{"m/a.yaml": {Data: configMap("a") + "---\n" + configMap("b")}})
 	r := local(t, files{"a.yaml": configMap("a") + "  namespace: shop\n"})
-	src := fmt.Sprintf("[{repoURL: '%s/group/sub/repo', path: m, targetRevision: HEAD}, {repoURL: local, path: .}]", server.HTTP)
+	src := fmt.Sprintf("[{repoURL: '%s/group/sub/repo', path: m, targetRevision: HEAD}, {repoURL: local, path: .}]",
+		server.HTTP)
 	isUnsupported(t, failure(t, again(t, r, true), src), "not in the cache")
 
 	var group errgroup.Group

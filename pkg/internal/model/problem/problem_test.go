@@ -18,8 +18,11 @@ func TestErrHasEachErrorOnceAndInOrder(t *testing.T) {
 }
 
 func TestSuggest(t *testing.T) {
-	for name, near := range map[string]bool{"syncPolcy": true, "SYNCPOLICY": true, "ｓｙｎｃＰｏｌｉｃｙ": true, "syncPolicy": false, "sync": false, "": false} {
-		if got := Suggest(name, []string{"source", "syncPolicy"}); near && got != ` (did you mean "syncPolicy"?)` || !near && got != "" {
+	for name, near := range map[string]bool{
+		"syncPolcy": true, "SYNCPOLICY": true, "ｓｙｎｃＰｏｌｉｃｙ": true, "syncPolicy": false, "sync": false, "": false,
+	} {
+		got := Suggest(name, []string{"source", "syncPolicy"})
+		if near && got != ` (did you mean "syncPolicy"?)` || !near && got != "" {
 			t.Errorf("%q: got %q", name, got)
 		}
 	}

@@ -31,7 +31,8 @@ func TestOrdinaryFiles(t *testing.T) {
 		"merged.yaml":  "<<: [{a: ü🚀/, b: 0}, {a: other}]\nb: [1]",
 		"escaped.JSON": "{\n\t\"a\": \"\\u00fc\\ud83d\\uDE80\\/\",\n\t\"b\": [1]\n}",
 	} {
-		if diff := cmp.Diff(map[string]any{"a": "ü🚀/", "b": []any{int64(1)}}, Value(decodeOne(t, name, content).Node)); diff != "" {
+		want := map[string]any{"a": "ü🚀/", "b": []any{int64(1)}}
+		if diff := cmp.Diff(want, Value(decodeOne(t, name, content).Node)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
@@ -73,7 +74,8 @@ func TestAnEditReachesNoAlias(t *testing.T) {
 }
 
 func TestValuesMeanWhatTheyMeanToKubernetes(t *testing.T) {
-	const text = `{a: [yes, "yes", off, N, 0123, "0123", 0x1f, 1_000, 1e3, 1.50, 2026-01-01, 12:30, ~, "", <<, !!str 1, 1000000.0, 1e30],
+	const text = `{a: [yes, "yes", off, N, 0123, "0123", 0x1f, 1_000, 1e3, 1.50, 2026-01-01, 12:30,
+  ~, "", <<, !!str 1, 1000000.0, 1e30],
 "on": 1, "<<": 2, "true": 3, "null": 4, "1": 5, "": 6, "a: b": 7}`
 	read := func(text []byte) string {
 		json, err := kubeyaml.YAMLToJSON(text)
@@ -91,7 +93,8 @@ func TestValuesMeanWhatTheyMeanToKubernetes(t *testing.T) {
 }
 
 func TestDuplicateKeysAreOnlyThoseOfObjects(t *testing.T) {
-	got := DuplicateKeys("f", []byte("a: 1\na: 2\n---\napiVersion: v1\nkind: A\ndata:\n  <<: {}\n  <<: {}\n  k: 1\n  k: 2\n---\n{{ broken"))
+	got := DuplicateKeys("f", []byte("a: 1\na: 2\n---\napiVersion: v1\nkind: A\ndata:\n  <<: {}\n"+
+		"  <<: {}\n  k: 1\n  k: 2\n---\n{{ broken"))
 	if got.Error() != `f:10: duplicate key "k" (the first is on line 9): keep one` {
 		t.Errorf("got %v", got)
 	}

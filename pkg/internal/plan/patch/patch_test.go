@@ -33,11 +33,15 @@ func TestApply(t *testing.T) {
 		return "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: " + containers + "}}"
 	}
 	for _, c := range [][3]string{
-		{pod("[{name: a, image: x}, {name: b}]"), "{metadata: {name: other}, spec: {containers: [{name: a, args: [v]}]}}", pod("[{name: a, image: x, args: [v]}, {name: b}]")},
+		{pod("[{name: a, image: x}, {name: b}]"), "{metadata: {name: other}, spec: {containers: [{name: a, args: [v]}]}}",
+			pod("[{name: a, image: x, args: [v]}, {name: b}]")},
 		{pod("[{name: a}, {name: b}]"), "{spec: {containers: [{name: a, $patch: delete}]}}", pod("[{name: b}]")},
 		{"a: old\nb: 'old'\nc: old\nd: \"1\"", `{a: "yes", b: yes, c: "0123", d: 2}`, `{a: "yes", b: true, c: "0123", d: 2}`},
-		{"flag: on\nempty:\ngone: 1\n'no': 1", `{gone: null, "off": 1, "<<": 2}`, `{flag: true, empty: null, "no": 1, "off": 1, "<<": 2}`},
-		{"{a: [1, 2], b: x, c: {d: 1}}", `[{op: remove, path: /a/0}, {op: replace, path: /b, value: "no"}, {op: replace, path: /c, value: [1]}]`, `{a: [2], b: "no", c: [1]}`},
+		{"flag: on\nempty:\ngone: 1\n'no': 1", `{gone: null, "off": 1, "<<": 2}`,
+			`{flag: true, empty: null, "no": 1, "off": 1, "<<": 2}`},
+		{"{a: [1, 2], b: x, c: {d: 1}}",
+			`[{op: remove, path: /a/0}, {op: replace, path: /b, value: "no"}, {op: replace, path: /c, value: [1]}]`,
+			`{a: [2], b: "no", c: [1]}`},
 	} {
 		node := parse(t, c[0])
 		patched, err := Apply(node, parse(t, c[1]))

@@ -80,7 +80,9 @@ func TestBadReferences(t *testing.T) {
 }
 
 func FuzzSubstitution(f *testing.F) {
-	for _, text := range []string{"", "$", "${", "$${values.v}", "${values.v}", "a ${idp.url.x} ${values.v}", "${values.", "${{ a }}"} {
+	for _, text := range []string{
+		"", "$", "${", "$${values.v}", "${values.v}", "a ${idp.url.x} ${values.v}", "${values.", "${{ a }}",
+	} {
 		for _, value := range []string{"yes", "a: b\n- c", "<<", "${values.v}"} {
 			f.Add(text, value)
 		}

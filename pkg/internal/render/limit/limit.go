@@ -29,10 +29,10 @@ const (
 	// maxTime is Argo CD's default limit on a run of a tool. It ends a process that starts one child after another.
 	maxTime = 90 * time.Second
 
-	// interval is short enough that a process fills only some tens of megabytes between two looks.
-	interval = 10 * time.Millisecond
-	// childInterval is longer, since all the system's processes are read to find a child.
-	childInterval = 100 * time.Millisecond
+	// memoryInterval is short enough that a process fills only some tens of megabytes between two looks.
+	memoryInterval = 10 * time.Millisecond
+	// fullInterval is longer, since all the system's processes are read to find a child.
+	fullInterval = 250 * time.Millisecond
 )
 
 // Scaled returns a limit as Variable changes it.
@@ -46,7 +46,7 @@ func Scaled[T ~int64](limit T) T {
 // Fit tunes this process to be watched.
 func Fit() {
 	// Garbage is collected before it would count, with room for the program's own pages.
-	debug.SetMemoryLimit(Scaled(maxMemory) / 4 * 3)
+	debug.SetMemoryLimit(Scaled(maxMemory) / 8 * 7)
 	// The work is serial, and on more threads the collector would only spend more processor time.
 	runtime.GOMAXPROCS(2)
 }
@@ -55,43 +55,46 @@ func Fit() {
 func Watch(ctx context.Context, pid int) (passed string) {
 	watched := &process.Process{Pid: int32(pid)}
 	memory, processor, total := Scaled(maxMemory), Scaled(maxProcessorTime), Scaled(maxTime)
-	_, before := usage(watched)
-	looks, searches, timeout := time.Tick(interval), time.Tick(childInterval), time.After(total)
-	var children []*process.Process
+	memoryLooks, fullLooks, timeout := time.Tick(memoryInterval), time.Tick(fullInterval), time.After(total)
+	family := []*process.Process{watched}
+	// Time counts from the first look at a process, so that the usual short task needs none.
+	began := map[int32]float64{}
 	for {
 		select {
 		case <-ctx.Done():
 			return ""
 		case <-timeout:
 			return total.String()
-		case <-searches:
-			children = childrenOf(watched)
-		case <-looks:
-		}
-		resident, spent := usage(watched)
-		spent -= before
-		for _, child := range children {
-			childResident, childSpent := usage(child)
-			resident, spent = resident+childResident, max(spent, childSpent)
-		}
-		if resident > memory {
-			return fmt.Sprintf("%d MiB of memory", memory>>20)
-		}
-		if spent > processor {
-			return fmt.Sprintf("%s of processor time", processor)
+		case <-memoryLooks:
+			if resident(family) > memory {
+				return fmt.Sprintf("%d MiB of memory", memory>>20)
+			}
+		case <-fullLooks:
+			family = append(childrenOf(watched), watched)
+			for _, member := range family {
+				times, err := member.Times()
+				if err != nil {
+					continue // It has ended.
+				}
+				spent := times.User + times.System
+				if first, seen := began[member.Pid]; !seen {
+					began[member.Pid] = spent
+				} else if spent-first > processor.Seconds() {
+					return fmt.Sprintf("%s of processor time", processor)
+				}
+			}
 		}
 	}
 }
 
-// usage returns a process's memory and processor time. One that has ended has none.
-func usage(p *process.Process) (resident int64, spent time.Duration) {
-	if memory, err := p.MemoryInfo(); err == nil {
-		resident = int64(memory.RSS)
+// resident returns the memory of the processes that are still running.
+func resident(processes []*process.Process) (bytes int64) {
+	for _, p := range processes {
+		if memory, err := p.MemoryInfo(); err == nil {
+			bytes += int64(memory.RSS)
+		}
 	}
-	if times, err := p.Times(); err == nil {
-		spent = time.Duration((times.User + times.System) * float64(time.Second))
-	}
-	return resident, spent
+	return bytes
 }
 
 // childrenOf leaves out those that are older than the process:

@@ -64,10 +64,12 @@ func TestAgreesWithAPIServer(t *testing.T) {
 		spec := canonical(map[string]any{field: randomValue(r, 2)})
 		doc := decode(t, widget+spec)
 		object := doc.Unstructured().Object
-		dropped := pruning.PruneWithOptions(object, root, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+		dropped := pruning.PruneWithOptions(object, root, true,
+			structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 		defaulting.PruneNonNullableNullsWithoutDefaults(object, root)
 		defaulting.Default(object, root)
-		refusals := append(validation.ValidateCustomResource(nil, object, validator), listtype.ValidateListSetsAndMaps(nil, root, object)...)
+		refusals := append(validation.ValidateCustomResource(nil, object, validator),
+			listtype.ValidateListSetsAndMaps(nil, root, object)...)
 
 		got := checker.Check(doc)
 		// The server lets a list through where a string has a format, and so stores what nothing can read.

@@ -53,7 +53,8 @@ func TestApplication(t *testing.T) {
 		"misspelt": {application + "  syncPolcy: {}\n",
 			[]string{`10 warning Application web: spec: unknown field "syncPolcy" (did you mean "syncPolicy"?)`}},
 		"misplaced": {application + "  syncPolicy:\n    selfHeal: true\n",
-			[]string{`11 warning Application web: spec.syncPolicy: unknown field "selfHeal"; it belongs under spec.syncPolicy.automated`}},
+			[]string{`11 warning Application web: spec.syncPolicy: unknown field "selfHeal"; ` +
+				`it belongs under spec.syncPolicy.automated`}},
 		"indented too far": {application + "    syncPolicy: {}\n",
 			[]string{`10 warning Application web: spec.source: unknown field "syncPolicy"; it belongs under spec`}},
 		"metadata": {edit("spec:", "  lables: {a: b}\nspec:"),
@@ -63,21 +64,26 @@ func TestApplication(t *testing.T) {
 		"number": {application + "    targetRevision: 1.10\n",
 			[]string{`10 error Application web: spec.source.targetRevision: must be a string, not a number: put it in quotes`}},
 		"annotation": {edit("spec:", "  annotations: {argocd.argoproj.io/sync-wave: 1}\nspec:"),
-			[]string{`5 error Application web: metadata.annotations.argocd.argoproj.io/sync-wave: must be a string, not an integer: put it in quotes`}},
+			[]string{`5 error Application web: metadata.annotations.argocd.argoproj.io/sync-wave: ` +
+				`must be a string, not an integer: put it in quotes`}},
 		"YAML 1.1 boolean": {application + "  syncPolicy: {automated: {prune: yes}}\n", nil},
 		"null item": {application + "  syncPolicy:\n    syncOptions:\n    -\n",
 			[]string{`12 error Application web: spec.syncPolicy.syncOptions[0]: must be a string, not empty`}},
 		"required": {edit("project: default", "project:"),
 			[]string{`5 error Application web: spec: the field "project" is required`}},
-		"int or string": {application + "    kustomize:\n      replicas: [{name: a, count: 1}, {name: b, count: '2'}, {name: c, count: true}]\n",
-			[]string{`11 error Application web: spec.source.kustomize.replicas[2].count: must be an integer or a string, not a boolean: put it in quotes`}},
+		"int or string": {application + "    kustomize:\n" +
+			"      replicas: [{name: a, count: 1}, {name: b, count: '2'}, {name: c, count: true}]\n",
+			[]string{`11 error Application web: spec.source.kustomize.replicas[2].count: ` +
+				`must be an integer or a string, not a boolean: put it in quotes`}},
 		"version": {edit("v1alpha1", "v1"),
 			[]string{`1 error Application web: argoproj.io/v1 is not served: use argoproj.io/v1alpha1`}},
 		"name": {edit("name: web", "name: Web_1"),
-			[]string{`4 error Application Web_1: metadata.name: "Web_1" is not valid: use at most 253 lower-case letters, digits, '-' and '.', with a letter or a digit at each end`}},
+			[]string{`4 error Application Web_1: metadata.name: "Web_1" is not valid: ` +
+				`use at most 253 lower-case letters, digits, '-' and '.', with a letter or a digit at each end`}},
 		"project": {"apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {name: p}\nspec: {sourceRepo: []}\n",
 			[]string{`4 warning AppProject p: spec: unknown field "sourceRepo" (did you mean "sourceRepos"?)`}},
-		"set": {"apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: s}\nspec: {generators: [{list: {elements: [{a: b}]}}]}\n",
+		"set": {"apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: s}\n" +
+			"spec: {generators: [{list: {elements: [{a: b}]}}]}\n",
 			[]string{`4 error ApplicationSet s: spec: the field "template" is required`}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -148,11 +154,12 @@ const widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\ns
 func TestCustomResource(t *testing.T) {
 	checker := widgetChecker(t, widgetSchema)
 	for spec, want := range map[string]string{
-		"{}":                        "",
-		"{}\nstatus: {}":            "",
-		"{config: {a: {b: c}}}":     "",
-		"{size: 2.0, note: null}":   "",
-		"{hook: {uri: x}}":          `warning Widget w: spec.hook: unknown field "uri" (did you mean "url"?); the CRD keeps it without checking it`,
+		"{}":                      "",
+		"{}\nstatus: {}":          "",
+		"{config: {a: {b: c}}}":   "",
+		"{size: 2.0, note: null}": "",
+		"{hook: {uri: x}}": `warning Widget w: spec.hook: unknown field "uri" (did you mean "url"?); ` +
+			"the CRD keeps it without checking it",
 		"{url: x}":                  `warning Widget w: spec: unknown field "url"; it belongs under spec.from`,
 		"{mode: carefull}":          `error Widget w: spec.mode: must be one of fast, careful (did you mean "careful"?)`,
 		"{id: A1}":                  `error Widget w: spec.id: must match ^[a-z]+$`,
