@@ -53,8 +53,12 @@ func (c *cluster) testForeignAccounts(t *testing.T) {
 			t.Cleanup(func() { api("DELETE", path, "") })
 			before := api("GET", path, "").ok(t)
 
-			// A run that succeeds has no error message, so this checks the failure too.
-			contains(t, declare(t, account.declared).failure(), account.name)
+			// A team's name is taken. Clients are told apart by their IDs, so ours stands beside the user's.
+			if declared := declare(t, account.declared); account.kind == "Team" {
+				contains(t, declared.exits(t, 1).failure(), account.name)
+			} else {
+				declared.ok(t)
+			}
 			equal(t, "the user's own after the run", api("GET", path, "").body, before)
 			declare(t, organization).ok(t)
 			equal(t, "the user's own once the package no longer names it", api("GET", path, "").body, before)

@@ -47,6 +47,9 @@ func (m *Monitor) Explain(ctx context.Context, client *kube.Client, began time.T
 	if err == nil || len(failure.Unready) == 0 || !failure.TimedOut && !errors.Is(err, ErrStalled) {
 		return err
 	}
+	if fault := m.cluster.Err(); fault != nil { // What else the waits have found may be long out of date.
+		failure.Unready = []Unready{{"the connection to the API server", apiFault(fault)}}
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	for _, unready := range failure.Unready {

@@ -18,7 +18,9 @@ func Overwritten(cluster *observe.Observer, rec record.Record) map[kube.Ref]stri
 	for _, app := range cluster.Applications.All() {
 		for _, resource := range app.Status.Resources {
 			ref := argocd.ResourceRef(resource)
-			if ref.Kind != "Namespace" && !resource.RequiresPruning && slices.Contains(rec.Core, ref) {
+			// On an existing cluster, the core extends CoreDNS without owning it.
+			dns := rec.Platform.Existing.DNS && ref.Namespace == core.NamespaceOf(core.DNS) && ref.Name == "coredns"
+			if ref.Kind != "Namespace" && !resource.RequiresPruning && (dns || slices.Contains(rec.Core, ref)) {
 				warnings[ref] = fmt.Sprintf("Application %s overwrites the core's %s: %s", app.Name, ref, advice(ref))
 			}
 		}

@@ -65,11 +65,19 @@ func (r Removal) uninstall(ctx context.Context, client *kube.Client, held *lock.
 		return true, err
 	}
 	began, monitor := time.Now(), wait.NewMonitor(env.Cluster, time.Minute)
-	if err = r.uninstallPackages(ctx, env, monitor, store, &recorded); err == nil {
-		err = progress.Step(r.Reporter, "removal of the core", func(say func(string)) error {
-			return apply.UninstallCore(ctx, env, monitor, r.Reporter, recorded, say)
-		})
+	if err := r.uninstallPackages(ctx, env, monitor, store, &recorded); err != nil {
+		return true, monitor.Explain(ctx, client, began, err)
 	}
+
+	// Argo CD's CRDs are about to go, and watches of its kinds would then fail every wait.
+	env.Close()
+	if err := env.Attach(ctx, client); err != nil {
+		return true, err
+	}
+	monitor = wait.NewMonitor(env.Cluster, time.Minute)
+	err = progress.Step(r.Reporter, "removal of the core", func(say func(string)) error {
+		return apply.UninstallCore(ctx, env, monitor, r.Reporter, recorded, say)
+	})
 	return true, monitor.Explain(ctx, client, began, err)
 }
 

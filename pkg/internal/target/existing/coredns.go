@@ -1,6 +1,7 @@
 package existing
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 )
 
@@ -129,19 +131,31 @@ func ExtendDNS(ctx context.Context, client *kube.Client, files DNSFiles) (*unstr
 			},
 		},
 	}
-	return applyDeployment(ctx, client, fields{"spec": fields{"template": template}})
+	// A package may deploy its own copy of either object. Argo CD must not take the cluster's away with that copy.
+	kept := func() fields { return kube.Annotations(fields{argocd.OptionsAnnotation: "Prune=false,Delete=false"}) }
+	if err := applyConfigMap(ctx, client, kept()); err != nil {
+		return nil, err
+	}
+	deployment := kept()
+	deployment["spec"] = fields{"template": template}
+	return applyDeployment(ctx, client, deployment)
 }
 
 // RestoreDNS undoes ExtendDNS. It returns the Deployment as stored, or nil if that had nothing of ours.
 func RestoreDNS(ctx context.Context, client *kube.Client) (*unstructured.Unstructured, error) {
 	dns, err := readCoreDNS(ctx, client)
 	if err == nil && dns.config != nil {
-		err = editCorefile(ctx, client, withoutImports)
+		err = cmp.Or(editCorefile(ctx, client, withoutImports), applyConfigMap(ctx, client, fields{}))
 	}
 	if err != nil || dns.deployment == nil || !managedBy(dns.deployment, dnsManager) {
 		return nil, err
 	}
 	return applyDeployment(ctx, client, fields{})
+}
+
+func applyConfigMap(ctx context.Context, client *kube.Client, body fields) error {
+	_, err := client.ApplyAs(ctx, dnsManager, kube.Object("v1", "ConfigMap", metav1.NamespaceSystem, coreDNS, body))
+	return err
 }
 
 func applyDeployment(ctx context.Context, client *kube.Client, body fields) (*unstructured.Unstructured, error) {
