@@ -57,6 +57,7 @@ func (o *renderOptions) render(ctx context.Context, console *console) error {
 	if err != nil {
 		return err
 	}
+	console.report(nil, output.Warnings)
 	if o.outputDir != "" {
 		err = output.Write(o.outputDir)
 	} else {

@@ -47,11 +47,8 @@ func Main() int {
 // It turns off the process's log and klog packages, so calls must not overlap. To render packages it may start
 // the running executable again, whose main function must then pass its arguments to Run or Main.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	if render.IsHelmCall(args) {
-		if render.Helm(ctx, args, streams.Out, streams.Err) != nil {
-			return exitFailed
-		}
-		return 0
+	if render.IsSubprocess(args) {
+		return render.RunSubprocess(args)
 	}
 	// client-go and Helm would write their logs to the process's stderr, over the progress.
 	klog.SetSlogLogger(slog.New(slog.DiscardHandler))

@@ -202,7 +202,7 @@ func TestKustomizationOnDisk(t *testing.T) {
 	}
 }
 
-func TestIsHelmCall(t *testing.T) {
+func TestIsSubprocess(t *testing.T) {
 	t.Setenv("HELM_CONFIG_HOME", "/h")
 	t.Setenv("HELM_CACHE_HOME", "/h/.cache")
 	t.Setenv("HELM_DATA_HOME", "/h/.data")
