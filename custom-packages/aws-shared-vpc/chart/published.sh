@@ -18,7 +18,7 @@ account=/var/run/secrets/kubernetes.io/serviceaccount
 pod=https://kubernetes.default.svc/api/v1/namespaces/$(cat $account/namespace)/pods/$POD
 log=$(printf 'Authorization: Bearer %s' "$(cat $account/token)" |
   curl -fsS --noproxy '*' --cacert $account/ca.crt -H @- "$pod/log?container=dry-run&sinceSeconds=90" 2>&1) ||
-  fail "cannot read ExternalDNS's log: $log"
+  fail "cannot read ExternalDNS's log: $(echo "$log" | tail -n 1)"
 taken=$(echo "$log" | sed -n \
   -e 's/.*Skipping endpoint \([^ ]*\) .*found: \\"\([^\\][^\\]*\).*/\1 (owner \2)/p' \
   -e 's/.*Skipping endpoint \([^ ]*\) .*/\1/p' |
