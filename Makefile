@@ -24,7 +24,7 @@ demo: build
 	hack/with-engine $(BINARY) create --package-dir examples/hello $(DEMO_FLAGS)
 
 test:
-	go test ./...
+	hack/test
 
 e2e: build
 	$(call e2e,^TestPlatform)
