@@ -59,6 +59,7 @@ func TestPlatform(t *testing.T) {
 		{"BrokenPackage", p.testBrokenPackage},
 		{"HungRemoval", p.testHungRemoval},
 		{"ReplacedCoreObject", p.testReplacedCoreObject},
+		{"ReplacedCorefile", p.testReplacedCorefile},
 	} {
 		chosen := false
 		t.Run(part.name, func(t *testing.T) {

@@ -105,6 +105,19 @@ data: {own.conf: "log"}
 	equal(t, "the rules once the package is removed", rules(), before)
 }
 
+// testReplacedCorefile has a package ship a Corefile. The cluster's own could never be put back.
+func (p platform) testReplacedCorefile(t *testing.T) {
+	corefile := func() string { return p.Field(t, "ConfigMap kube-system/coredns", "{.data.Corefile}") }
+	dir := newPackage(t, "resolver", `apiVersion: v1
+kind: ConfigMap
+metadata: {name: coredns, namespace: kube-system}
+data: {Corefile: ".:53 {\n    log\n}\n"}
+`)
+	before := corefile()
+	contains(t, p.run(t, 2, "sync", "-p", dir).failure(), "more.yaml:1", "kube-system/coredns", "`dns`")
+	equal(t, "the Corefile", corefile(), before)
+}
+
 // testParkedSync has Argo CD hold a sync back until a person acts. The grace period would outlast the timeout.
 func (p platform) testParkedSync(t *testing.T) {
 	p.Apply(t, `{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: frozen, namespace: argocd},

@@ -29,7 +29,12 @@ func coreObjects(p *plan.Plan, rendered tree.Tree) (warnings problem.List) {
 			if components[clusterWide] != "" {
 				id = clusterWide
 			}
-			if component := components[id]; component != "" {
+			// Another's Corefile is not in the plan, so no later run could put it back.
+			if p.Platform.Existing.On && id.Kind == "ConfigMap" && id.Namespace == "kube-system" && id.Name == "coredns" {
+				warnings.Errorf(object.At(nil), "ConfigMap kube-system/coredns is the cluster's own, and Application %s would "+
+					"replace it for good: remove it, and give the Package document a `dns` entry for a zone of your own "+
+					"(rules for CoreDNS can also go in the ConfigMap kube-system/coredns-conf-custom)", app.Name())
+			} else if component := components[id]; component != "" {
 				warnings.Warnf(object.At(nil), "%s %s belongs to the core's %s, and Application %s would replace it: %s",
 					id.Kind, path.Join(id.Namespace, id.Name), component, app.Name(), advice(component, id))
 			}
