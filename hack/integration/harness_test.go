@@ -49,6 +49,7 @@ func TestPlatform(t *testing.T) {
 		{"CrashAfterReadiness", p.testCrashAfterReadiness},
 		{"ChangeNotRunning", p.testChangeNotRunning},
 		{"DeadLinks", p.testDeadLinks},
+		{"GeneratedProgress", p.testGeneratedProgress},
 		{"ParkedSync", p.testParkedSync},
 		{"RefusedRequests", p.testRefusedRequests},
 		{"EditsLoseNoData", p.testEditsLoseNoData},

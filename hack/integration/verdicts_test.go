@@ -166,3 +166,16 @@ func (p platform) testRefusedRequests(t *testing.T) {
 		})
 	}
 }
+
+// testGeneratedProgress looks at the rows of a set and of the Application that it makes.
+func (p platform) testGeneratedProgress(t *testing.T) {
+	dir := write(t, newPackage(t, "teams"), "-- set.yaml --\n"+applicationSet("tenants", "{name: blue}")+
+		"-- tenant/all.yaml --\n"+deployment("web"))
+	said := p.run(t, 0, "create", "-p", dir, "--log-level=debug").stderr
+	equal(t, "how often it is called healthy", strings.Count(said, "application blue: healthy"), 1)
+	for line := range strings.Lines(said) {
+		if strings.Contains(line, "applicationset tenants") {
+			omits(t, line, "blue")
+		}
+	}
+}

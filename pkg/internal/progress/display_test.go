@@ -2,6 +2,7 @@ package progress
 
 import (
 	"bytes"
+	"io"
 	"log/slog"
 	"strings"
 	"testing"
@@ -44,5 +45,15 @@ func TestLiveViewEndsWithEveryRow(t *testing.T) {
 		if strings.Contains(out.String(), "\x1b[32m") != color {
 			t.Errorf("with Color %v: %q", color, out.String())
 		}
+	}
+}
+
+func TestALongNameLeavesTheTimesInTheirColumn(t *testing.T) {
+	d, now := NewDisplay(io.Discard, Options{}), time.Now()
+	column := func(name string) int {
+		return strings.Index(d.liveLine(row{name: name, state: Done, began: now, ended: now.Add(time.Second)}), "1.0s")
+	}
+	if short, long := column("plan"), column("application "+strings.Repeat("n", 63)); short != long || short < 0 {
+		t.Errorf("the time is in column %d after a short name, and in %d after a long one", short, long)
 	}
 }
