@@ -126,10 +126,11 @@ func TestTheOwnerMarkIsAPathThatTheEngineCanMount(t *testing.T) {
 
 func TestLoginsThatTheKubeletCannotUse(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"auths": {}}`: "",
+		`{"auths": {}}`:        "",
+		`{"auths": {"a": {}}}`: "",
 		`{"auths": {"a": {"auth": "YTpi"}}, "credsStore": "desktop"}`:   "",
-		`{"auths": {"b": {}, "a": {}}, "credsStore": "desktop"}`:        "error .* for a, b are left",
-		`{"credsStore": "desktop"}`:                                     "error .* for all registries",
+		`{"auths": {"b": {}, "a": {}}, "credsStore": "desktop"}`:        "warning .* for a, b are left",
+		`{"credsStore": "desktop"}`:                                     "warning .* for all registries",
 		`{"auths": {"a": {"auth": "YTpi"}}, "credHelpers": {"b": "c"}}`: "warning .* for b are left",
 		`auths`: "warning .* invalid character",
 	} {

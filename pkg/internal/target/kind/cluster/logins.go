@@ -31,7 +31,7 @@ func FindRegistryConfig(paths []string) (string, error) {
 }
 
 // checkLogins finds the logins in a --registry-config file that the kubelet cannot use, because it reads the file alone
-// and runs no credential helper. They are an error when the file has no other.
+// and runs no credential helper. They are only a warning: scripts pass the flag whether or not an image is private.
 func checkLogins(file string) (problems problem.List) {
 	if file == "" {
 		return nil
@@ -55,20 +55,17 @@ func checkLogins(file string) (problems problem.List) {
 		elsewhere = slices.DeleteFunc(elsewhere, func(other string) bool { return other == registry })
 		if login.Auth != "" || login.Password != "" {
 			usable++
-		} else {
+		} else if config.CredsStore != "" || config.CredHelpers[registry] != "" {
 			elsewhere = append(elsewhere, registry)
 		}
 	}
 	if len(elsewhere) == 0 && (usable > 0 || config.CredsStore == "") {
 		return nil
 	}
-	report := problems.Warnf
-	if usable == 0 {
-		report = problems.Errorf
-	}
 	slices.Sort(elsewhere)
 	// With an entry of its own in the file, Docker does not fall back on the system's store.
-	report(at, "--registry-config: the logins for %s are left to a credential helper, which the nodes cannot run: "+
+	problems.Warnf(at, "--registry-config: the logins for %s are left to a credential helper, "+
+		"which the nodes cannot run: "+
 		`write {"auths": {"REGISTRY": {}}} to DIR/config.json, run "docker --config DIR login REGISTRY", `+
 		"and give --registry-config=DIR/config.json", cmp.Or(strings.Join(elsewhere, ", "), "all registries"))
 	return problems
