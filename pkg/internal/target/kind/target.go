@@ -131,7 +131,13 @@ func (t *Target) Start(ctx context.Context) (target.Status, error) {
 
 // AwaitRestart implements target.RestartWatcher.
 func (t *Target) AwaitRestart(ctx context.Context) string {
-	return t.engine.AwaitReboot(ctx, t.running.boots)
+	// Most passes of dev are over by then, and are spared two processes of the engine's. No node restarts so fast.
+	select {
+	case <-ctx.Done():
+		return ""
+	case <-time.After(2 * time.Second):
+		return t.engine.AwaitReboot(ctx, t.running.boots)
+	}
 }
 
 // Restarted implements target.RestartWatcher.
