@@ -43,8 +43,6 @@ func TestImagesDockerProxy(t *testing.T) {
 	shown := created.stdout + created.stderr + c.idp(t, "get", "secrets") +
 		c.kubectl(t, "get", "applications,deployments,statefulsets,replicasets,pods", "-A", "-o", "yaml",
 			"--field-selector", "metadata.namespace!=kube-system") + c.kubectl(t, "get", "configmaps", "-A", "-o", "yaml")
-	t.Log(c.kubectl(t, "get", "pods", "-n", "kube-system", "-o",
-		`jsonpath={range .items[*]}{.metadata.name} {..env[?(@.name=="HTTPS_PROXY")].name}{"\n"}{end}`))
 	equal(t, "whether the password is outside Secrets", strings.Contains(shown, password), false)
 
 	c.env = append(c.env, "HTTPS_PROXY=")
