@@ -37,7 +37,9 @@ const (
 type Problem struct {
 	Place
 	Severity Severity `json:"severity"`
-	Message  string   `json:"message"`
+	// Rule is the stable name of the kind of fault, by which a user can silence it.
+	Rule    string `json:"rule,omitempty"`
+	Message string `json:"message"`
 	// Limit marks input that would exhaust the machine. No command goes on with that, whatever else it tolerates.
 	Limit bool `json:"-"`
 }
