@@ -10,7 +10,7 @@ import (
 
 // Applications checks a plan's Applications and ApplicationSets themselves, and renders nothing.
 func Applications(p *plan.Plan) (problems problem.List) {
-	checker := schema.New()
+	checker := schema.New("")
 	for _, pkg := range p.Packages {
 		for _, app := range pkg.Applications {
 			problems.Add(checker.Check(app.Document))

@@ -53,7 +53,7 @@ func isPlain(app *plan.Application) bool {
 }
 
 func againstCRDs(objects []yamldoc.Document) (problems problem.List) {
-	checker := schema.New()
+	checker := schema.New("")
 	for _, object := range objects {
 		problems.Add(checker.AddCRD(object))
 	}

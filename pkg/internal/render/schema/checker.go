@@ -24,15 +24,16 @@ type Checker struct {
 type groupKind struct{ group, kind string }
 
 type lazyCRD struct {
-	at   problem.Place
-	load func() ([]*version, error)
+	at         problem.Place
+	namespaced bool
+	load       func() ([]*version, error)
 }
 
 // New returns a Checker that knows Argo CD's Application, ApplicationSet and AppProject.
-func New() *Checker {
+func New(_ string) *Checker {
 	c := &Checker{crds: map[groupKind]lazyCRD{}}
 	for _, kind := range []string{"Application", "ApplicationSet", "AppProject"} {
-		c.add(groupKind{"argoproj.io", kind}, problem.Place{}, func() ([]byte, error) {
+		c.add(groupKind{"argoproj.io", kind}, problem.Place{}, true, func() ([]byte, error) {
 			text, ok := core.CRD(kind)
 			if !ok {
 				return nil, fmt.Errorf("this binary has no CRD for %s", kind)
@@ -43,10 +44,10 @@ func New() *Checker {
 	return c
 }
 
-func (c *Checker) add(name groupKind, at problem.Place, read func() ([]byte, error)) {
+func (c *Checker) add(name groupKind, at problem.Place, namespaced bool, read func() ([]byte, error)) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.crds[name] = lazyCRD{at, sync.OnceValues(func() ([]*version, error) {
+	c.crds[name] = lazyCRD{at, namespaced, sync.OnceValues(func() ([]*version, error) {
 		text, err := read()
 		if err != nil {
 			return nil, err
@@ -73,7 +74,8 @@ func (c *Checker) AddCRD(doc yamldoc.Document) problem.List {
 		problems.Errorf(doc.At(nil),
 			"CustomResourceDefinition %s needs spec.group, spec.names.kind and spec.versions", doc.Name())
 	default:
-		c.add(name, doc.At(nil), func() ([]byte, error) { return json.Marshal(yamldoc.Value(doc.Node)) })
+		namespaced := yamldoc.String(doc.Node, "spec", "scope") != "Cluster"
+		c.add(name, doc.At(nil), namespaced, func() ([]byte, error) { return json.Marshal(yamldoc.Value(doc.Node)) })
 	}
 	return problems
 }
@@ -108,4 +110,18 @@ func (c *Checker) Check(doc yamldoc.Document) problem.List {
 		w.fail(at, "", "%s is not served: use %s", doc.APIVersion(), strings.Join(served, " or "))
 	}
 	return w.problems
+}
+
+// Knows reports whether Check is a verdict on a document.
+func (c *Checker) Knows(doc yamldoc.Document) bool {
+	_, known := c.Namespaced(doc.Identity("").Group, doc.Kind())
+	return known
+}
+
+// Namespaced reports whether the objects of a kind are in namespaces, and whether the kind is known at all.
+func (c *Checker) Namespaced(group, kind string) (namespaced, known bool) {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	crd, known := c.crds[groupKind{group, kind}]
+	return crd.namespaced, known
 }

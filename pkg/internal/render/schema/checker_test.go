@@ -40,7 +40,7 @@ spec:
 `
 
 func TestApplication(t *testing.T) {
-	checker := New()
+	checker := New("")
 	edit := func(from, to string) string { return strings.Replace(application, from, to, 1) }
 	for name, c := range map[string]struct {
 		text string
@@ -129,7 +129,7 @@ properties:
 
 func widgetChecker(t testing.TB, schema string) *Checker {
 	t.Helper()
-	checker := New()
+	checker := New("")
 	problems := checker.AddCRD(decode(t, `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: widgets.example.com}
@@ -186,7 +186,7 @@ func TestBrokenCRD(t *testing.T) {
 		"apiVersion: apiextensions.k8s.io/v1beta1\nkind: CustomResourceDefinition\n",
 		"apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec: {group: a.b}\n",
 	} {
-		if New().AddCRD(decode(t, text)).Err() == nil {
+		if New("").AddCRD(decode(t, text)).Err() == nil {
 			t.Errorf("accepted %s", text)
 		}
 	}
@@ -199,7 +199,7 @@ func TestBrokenCRD(t *testing.T) {
 func BenchmarkCheck100Applications(b *testing.B) {
 	doc := decode(b, application+"  syncPolicy: {automated: {selfHeal: true}, syncOptions: [CreateNamespace=true]}\n")
 	for b.Loop() {
-		checker := New()
+		checker := New("")
 		for range 100 {
 			if problems := checker.Check(doc); len(problems) > 0 {
 				b.Fatal(problems)
