@@ -5,12 +5,14 @@ package apply
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,6 +20,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
@@ -64,14 +67,20 @@ func CoreIsCurrent(env *environment.Environment, p *plan.Plan) bool {
 	return env.Cluster.FollowsArgoCD() && env.Current.Core == coreDigest(p)
 }
 
+// coreDigest reads the nodes as they are. Each save under dev waits for it, and making objects of them is slow.
 func coreDigest(p *plan.Plan) [sha256.Size]byte {
-	all := []any{p.Platform}
+	text := fmt.Append(nil, p.Platform)
 	for _, name := range core.Components() {
 		for _, object := range p.Core[name] {
-			all = append(all, object.Unstructured().Object)
+			yamldoc.Walk(object.Node, func(node *yaml.Node) {
+				for _, number := range []int{int(node.Kind), int(node.Style), len(node.Content), len(node.Tag), len(node.Value)} {
+					text = binary.AppendVarint(text, int64(number))
+				}
+				text = append(append(text, node.Tag...), node.Value...)
+			})
 		}
 	}
-	return sha256.Sum256(fmt.Append(nil, all...))
+	return sha256.Sum256(text)
 }
 
 // component applies one component, and returns its workloads as stored.
@@ -92,8 +101,7 @@ func component(
 func objectsOf(p *plan.Plan, component string) (objects []*unstructured.Unstructured) {
 	for _, doc := range p.Core[component] {
 		object := doc.Unstructured()
-		// A package may deploy its own copy of a core object. Argo CD must not take the object away with that copy.
-		annotations := map[string]string{argocd.OptionsAnnotation: "Prune=false,Delete=false"}
+		annotations := map[string]string{argocd.OptionsAnnotation: argocd.NeverDelete}
 		maps.Copy(annotations, object.GetAnnotations())
 		object.SetAnnotations(annotations)
 		objects = append(objects, object)

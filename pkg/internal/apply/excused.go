@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
@@ -16,10 +15,7 @@ import (
 func Excused(
 	ctx context.Context, env *environment.Environment, p *plan.Plan, named, failedBefore []string, restarted bool,
 ) (excused []string, _ error) {
-	if _, err := env.Client.Resource(kube.Ref{Group: argocd.Group, Kind: argocd.SetKind}); kube.Gone(err) {
-		return nil, nil // no run has got as far as an Application
-	}
-	if err := env.Cluster.FollowArgoCD(ctx); err != nil {
+	if present, err := env.Cluster.FollowAnyArgoCD(ctx); !present || err != nil {
 		return nil, err
 	}
 	needed := map[*plan.Package]bool{}

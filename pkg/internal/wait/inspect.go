@@ -2,6 +2,7 @@ package wait
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,8 @@ type Component struct {
 
 // Inspection is how a platform stands at one moment.
 type Inspection struct {
+	// Cluster is followed until the context of Inspect ends.
+	Cluster      *observe.Observer
 	Core         []Component
 	Applications []Application
 	Unready      []Unready
@@ -36,15 +39,18 @@ type Inspection struct {
 // Inspect judges a platform as a run would, but once, and without asking anything of Argo CD.
 // starts has the start of each node that has lately restarted.
 func Inspect(
-	ctx context.Context, client *kube.Client, cluster *observe.Observer, rec record.Record, starts map[string]time.Time,
+	ctx context.Context, client *kube.Client, rec record.Record, starts map[string]time.Time,
 ) (*Inspection, error) {
-	if _, err := client.Resource(kube.Ref{Group: argocd.Group, Kind: argocd.SetKind}); err != nil {
-		return nil, fmt.Errorf("the cluster has no Argo CD yet: run `idpbuilder create` again (%w)", err)
-	}
-	if err := cluster.FollowArgoCD(ctx); err != nil {
+	cluster, err := observe.Start(ctx, ctx, client)
+	if err != nil {
 		return nil, err
 	}
-	found := &Inspection{Applications: []Application{}}
+	if present, err := cluster.FollowAnyArgoCD(ctx); err != nil {
+		return nil, err
+	} else if !present {
+		return nil, errors.New("the cluster has no Argo CD yet: run `idpbuilder create` again")
+	}
+	found := &Inspection{Cluster: cluster, Applications: []Application{}}
 	note := func(name string, findings diagnose.Findings) {
 		if findings.Enrich(ctx, client); len(findings) > 0 {
 			found.Unready = append(found.Unready, Unready{name, findings})

@@ -7,7 +7,6 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/apply"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/apply/volumes"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
@@ -85,18 +84,14 @@ func (r Removal) uninstall(ctx context.Context, client *kube.Client, held *lock.
 func (r Removal) uninstallPackages(
 	ctx context.Context, env *environment.Environment, monitor *wait.Monitor, store *record.Store, rec *record.Record,
 ) error {
-	_, err := env.Client.Resource(kube.Ref{Group: argocd.Group, Kind: argocd.SetKind})
-	abandon := r.Force || kube.Gone(err)
-	if err == nil {
-		err = env.Cluster.FollowArgoCD(ctx)
-	}
-	if err != nil && !kube.Gone(err) {
+	present, err := env.Cluster.FollowAnyArgoCD(ctx)
+	if err != nil {
 		return err
 	}
 	rec.Vacate()
 	if err := store.WriteRecord(ctx, *rec); err != nil {
 		return err
-	} else if abandon {
+	} else if r.Force || !present {
 		return volumes.Release(ctx, env, record.Record{})
 	}
 

@@ -92,11 +92,11 @@ func (l Locator) list(ctx context.Context) (clusterList, error) {
 		return list, err
 	}
 	list.connect = func(p *Platform) error {
-		state, restarts, err := engine.InspectRestarts(ctx, p.Name)
-		if err == nil && state != cluster.Running {
-			return fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", p.Name, state)
+		found, err := engine.Inspect(ctx, p.Name)
+		if err == nil && found.State != cluster.Running {
+			return fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", p.Name, found.State)
 		}
-		p.restarts = restarts
+		p.restarts = found.Boots.Restarts(time.Now())
 		p.config, err = engine.RESTConfig(ctx, p.Name)
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Package is one row of `get packages`, in the shape that CNOE's scripts read: a core component or an Application.
@@ -28,11 +27,7 @@ type Package struct {
 func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cluster, err := observe.Start(ctx, ctx, p.client)
-	if err != nil {
-		return nil, err
-	}
-	found, err := wait.Inspect(ctx, p.client, cluster, p.Record, p.restarts)
+	found, err := wait.Inspect(ctx, p.client, p.Record, p.restarts)
 	if err != nil {
 		return nil, err
 	}

@@ -28,10 +28,17 @@ func probe(
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	address, err := ingressAddress(ctx, cluster, status.Client, change.After)
-	if err != nil {
-		reporter.Warn(fmt.Sprintf("the ingress cannot be reached: %v", err))
-		return
+	var address string
+	if local, ok := cluster.(target.Local); ok {
+		address = local.IngressAddress(change.After)
+	} else { // We know of no published port.
+		tunnel, err := links.OpenTunnel(ctx, status.Client, change.After.Platform.Protocol)
+		if err != nil {
+			reporter.Warn(fmt.Sprintf("the ingress cannot be reached: %v", err))
+			return
+		}
+		defer tunnel.Close()
+		address = tunnel.Address
 	}
 	// A proxy in front is the user's to set up, and may not be there yet.
 	direct := change.After.Platform
@@ -53,15 +60,6 @@ func probe(
 		reporter.Warn(host + " does not resolve on this machine (some resolvers drop names that lead to 127.0.0.1): " +
 			"add the platform's names to your hosts file, or choose another --host")
 	}
-}
-
-// ingressAddress returns the published port, or a forwarded one where we do not know of any.
-func ingressAddress(ctx context.Context, cluster target.Target, client *kube.Client, s Settings) (string, error) {
-	if local, ok := cluster.(target.Local); ok {
-		return local.IngressAddress(s), nil
-	}
-	port := map[string]int{"http": 8000, "https": 8443}[s.Platform.Protocol]
-	return client.Forward(ctx, core.NamespaceOf(core.Ingress), core.IngressService, port)
 }
 
 // resolve looks up Argo CD's host. A resolver that is slow or broken gets the benefit of the doubt.

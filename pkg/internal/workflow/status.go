@@ -12,7 +12,6 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/links"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
 // Application is how an Application or ApplicationSet stands.
@@ -61,17 +60,13 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := observe.Start(ctx, ctx, p.client)
-	if err != nil {
-		return nil, err
-	}
-	found, err := wait.Inspect(ctx, p.client, cluster, p.Record, p.restarts)
+	found, err := wait.Inspect(ctx, p.client, p.Record, p.restarts)
 	if err != nil {
 		return nil, err
 	}
 	status := &Status{
 		Cluster: p.Name, URLs: linksOf(installed), Core: found.Core, Applications: found.Applications,
-		KeptVolumes: volumes.List(cluster, p.Record),
+		KeptVolumes: volumes.List(found.Cluster, p.Record),
 		Packages:    []string{}, Diagnoses: []Diagnosis{}, Warnings: []string{}, // JSON has [], not null
 	}
 	for _, pkg := range p.Record.Packages {
@@ -85,13 +80,13 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 		status.Diagnoses = append(status.Diagnoses, Diagnosis{"removal from " + old.Name, apply.Unfinished(p.Record, old)})
 	}
 
-	dead := links.Check(ctx, p.client, cluster, installed.Platform, login.CACert, urlsOf(status.URLs))
+	dead := links.Check(ctx, p.client, found.Cluster, installed.Platform, login.CACert, urlsOf(status.URLs))
 	if len(dead) > 0 && len(p.restarts) > 0 {
 		// The ingress may have started before it could reach the API server, and no object's status shows that.
 		status.Diagnoses = append(status.Diagnoses, Diagnosis{"the ingress, since a restart", strings.Join(dead, "\n")})
 		dead = nil
 	}
-	overwritten := slices.Sorted(maps.Values(wait.Overwritten(cluster, p.Record)))
+	overwritten := slices.Sorted(maps.Values(wait.Overwritten(found.Cluster, p.Record)))
 	status.Warnings = append(status.Warnings,
 		slices.Concat(found.Warnings, overwritten, dead, volumes.Notices(status.KeptVolumes, p.Record))...)
 	status.Healthy = len(status.Diagnoses) == 0

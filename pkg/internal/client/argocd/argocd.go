@@ -28,6 +28,10 @@ const (
 	SetRefreshAnnotation = "argocd.argoproj.io/application-set-refresh"
 )
 
+// NeverDelete is the value of OptionsAnnotation for an object that is not Argo CD's to take away, even if a package
+// has deployed its own copy of it.
+const NeverDelete = "Prune=false,Delete=false"
+
 // IsApplication reports whether an object is an Application or an ApplicationSet.
 func IsApplication(ref kube.Ref) bool {
 	return ref.Group == Group && (ref.Kind == ApplicationKind || ref.Kind == SetKind)

@@ -43,16 +43,6 @@ type Tunnel struct {
 	Close func()
 }
 
-// Forward is OpenTunnel for a tunnel that closes when ctx ends. It returns the local address.
-func (c *Client) Forward(ctx context.Context, namespace, service string, port int) (string, error) {
-	tunnel, err := c.OpenTunnel(ctx, namespace, service, port)
-	if err != nil {
-		return "", err
-	}
-	context.AfterFunc(ctx, tunnel.Close)
-	return tunnel.Address, nil
-}
-
 // OpenTunnel forwards a loopback port to a port of a ready pod of a Service. ctx bounds only the opening.
 func (c *Client) OpenTunnel(ctx context.Context, namespace, name string, port int) (*Tunnel, error) {
 	service, err := c.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})

@@ -54,6 +54,16 @@ func byAddress() settings.Platform {
 	return settings.Platform{Protocol: "https", Host: "192.0.2.1", Port: 443, PathRouting: true}
 }
 
+func TestIngressPodPortsAreThoseOfTheManifest(t *testing.T) {
+	deployment := encode(t, find(t, objectsOf(t, Ingress, settings.Default()), "Deployment", ingressName))
+	for _, protocol := range []string{"http", "https"} {
+		want := fmt.Sprintf("name: %s, containerPort: %d,", protocol, IngressPodPort(protocol))
+		if !bytes.Contains(deployment, []byte(want)) {
+			t.Errorf("the ingress's Deployment lacks %q", want)
+		}
+	}
+}
+
 func TestObjectsAreValidOrderedAndRepeatable(t *testing.T) {
 	decoder := serializer.NewCodecFactory(scheme.Scheme, serializer.EnableStrict).UniversalDeserializer()
 	exposed := settings.Default()

@@ -15,6 +15,11 @@ const (
 	certificateSecret = "idpbuilder-cert"
 )
 
+// IngressPodPort returns the port on which the ingress's pod serves a protocol.
+func IngressPodPort(protocol string) int {
+	return map[string]int{"http": 8000, "https": 8443}[protocol]
+}
+
 func (b *builder) ingressController(p settings.Platform, c credentials.Credentials) {
 	b.addNamespace()
 	b.addKeyPair(certificateSecret, c)

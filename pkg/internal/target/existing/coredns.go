@@ -25,8 +25,6 @@ const (
 	dnsManager = kube.FieldManager + "-dns"
 )
 
-type fields = map[string]any
-
 // clusterDNS is the cluster's CoreDNS. Either part is nil if it does not exist.
 type clusterDNS struct {
 	deployment *appsv1.Deployment
@@ -116,28 +114,27 @@ func ExtendDNS(ctx context.Context, client *kube.Client, files DNSFiles) (*unstr
 	// Each is optional, so that the cluster's DNS never depends on the platform.
 	var rules []any
 	for _, name := range files.Rules {
-		rules = append(rules, fields{"configMap": fields{"name": name, "optional": true}})
+		rules = append(rules, kube.Fields{"configMap": kube.Fields{"name": name, "optional": true}})
 	}
-	template := fields{
-		"metadata": fields{"annotations": fields{"idpbuilder.dev/zones": files.Checksum}},
-		"spec": fields{
-			"containers": []any{fields{"name": coreDNS, "volumeMounts": []any{
-				fields{"name": "idpbuilder-rules", "mountPath": rulesDir, "readOnly": true},
-				fields{"name": "idpbuilder-zones", "mountPath": zonesDir, "readOnly": true},
+	template := kube.Fields{
+		"metadata": kube.Fields{"annotations": kube.Fields{"idpbuilder.dev/zones": files.Checksum}},
+		"spec": kube.Fields{
+			"containers": []any{kube.Fields{"name": coreDNS, "volumeMounts": []any{
+				kube.Fields{"name": "idpbuilder-rules", "mountPath": rulesDir, "readOnly": true},
+				kube.Fields{"name": "idpbuilder-zones", "mountPath": zonesDir, "readOnly": true},
 			}}},
 			"volumes": []any{
-				fields{"name": "idpbuilder-rules", "projected": fields{"sources": rules}},
-				fields{"name": "idpbuilder-zones", "configMap": fields{"name": files.Zones, "optional": true}},
+				kube.Fields{"name": "idpbuilder-rules", "projected": kube.Fields{"sources": rules}},
+				kube.Fields{"name": "idpbuilder-zones", "configMap": kube.Fields{"name": files.Zones, "optional": true}},
 			},
 		},
 	}
-	// A package may deploy its own copy of either object. Argo CD must not take the cluster's away with that copy.
-	kept := func() fields { return kube.Annotations(fields{argocd.OptionsAnnotation: "Prune=false,Delete=false"}) }
+	kept := func() kube.Fields { return kube.Annotations(kube.Fields{argocd.OptionsAnnotation: argocd.NeverDelete}) }
 	if err := applyConfigMap(ctx, client, kept()); err != nil {
 		return nil, err
 	}
 	deployment := kept()
-	deployment["spec"] = fields{"template": template}
+	deployment["spec"] = kube.Fields{"template": template}
 	return applyDeployment(ctx, client, deployment)
 }
 
@@ -145,20 +142,20 @@ func ExtendDNS(ctx context.Context, client *kube.Client, files DNSFiles) (*unstr
 func RestoreDNS(ctx context.Context, client *kube.Client) (*unstructured.Unstructured, error) {
 	dns, err := readCoreDNS(ctx, client)
 	if err == nil && dns.config != nil {
-		err = cmp.Or(editCorefile(ctx, client, withoutImports), applyConfigMap(ctx, client, fields{}))
+		err = cmp.Or(editCorefile(ctx, client, withoutImports), applyConfigMap(ctx, client, kube.Fields{}))
 	}
 	if err != nil || dns.deployment == nil || !managedBy(dns.deployment, dnsManager) {
 		return nil, err
 	}
-	return applyDeployment(ctx, client, fields{})
+	return applyDeployment(ctx, client, kube.Fields{})
 }
 
-func applyConfigMap(ctx context.Context, client *kube.Client, body fields) error {
+func applyConfigMap(ctx context.Context, client *kube.Client, body kube.Fields) error {
 	_, err := client.ApplyAs(ctx, dnsManager, kube.Object("v1", "ConfigMap", metav1.NamespaceSystem, coreDNS, body))
 	return err
 }
 
-func applyDeployment(ctx context.Context, client *kube.Client, body fields) (*unstructured.Unstructured, error) {
+func applyDeployment(ctx context.Context, client *kube.Client, body kube.Fields) (*unstructured.Unstructured, error) {
 	return client.ApplyAs(ctx, dnsManager, kube.Object("apps/v1", "Deployment", metav1.NamespaceSystem, coreDNS, body))
 }
 

@@ -41,21 +41,21 @@ func (t *Target) Ensure(
 func (t *Target) freeName(
 	ctx context.Context, config *cluster.Config, recreate bool, reporter progress.Reporter, say func(string),
 ) error {
-	state, err := t.engine.Inspect(ctx, t.name)
+	found, err := t.engine.Inspect(ctx, t.name)
 	switch {
-	case err == nil && state == cluster.Absent:
+	case err == nil && found.State == cluster.Absent:
 		return nil
 	case recreate: // Whatever is there goes, even if it cannot be read.
 	case err != nil:
 		return err
-	case state != cluster.HalfBuilt:
+	case found.State != cluster.HalfBuilt:
 		return fmt.Errorf("something else has made a kind cluster called %s meanwhile: run this again", t.name)
 	}
 	if err := t.engine.FetchNodeImages(ctx, config, say); err != nil {
 		return fmt.Errorf("the cluster %s was not deleted, since it cannot be replaced: %w", t.name, err)
 	}
 	say("deleting the old cluster")
-	return t.delete(ctx, state, reporter)
+	return t.delete(ctx, found.State, reporter)
 }
 
 // adopt connects to a cluster that has just been made, and gives it its volumes.

@@ -86,7 +86,7 @@ func (t *Target) Inspect(ctx context.Context) (target.Status, error) {
 		}
 	}
 	t.running = running{}
-	found, err := t.engine.Describe(ctx, t.name)
+	found, err := t.engine.Inspect(ctx, t.name)
 	switch {
 	case err != nil:
 		return target.Status{}, err
@@ -186,16 +186,16 @@ func splitProblems(err error) (problem.List, error) {
 
 // Delete implements target.Target.
 func (t *Target) Delete(ctx context.Context, force bool, reporter progress.Reporter) (bool, error) {
-	state, err := t.engine.Inspect(ctx, t.name)
+	found, err := t.engine.Inspect(ctx, t.name)
 	switch {
 	case force:
 	case err != nil:
 		return false, fmt.Errorf("%w; --force deletes it all the same", err)
-	case state == cluster.Foreign:
+	case found.State == cluster.Foreign:
 		return false, problem.New("this idpbuilder did not make the kind cluster %s: "+
 			"give --force to delete it all the same", t.name)
 	}
-	return err != nil || state != cluster.Absent, t.delete(ctx, state, reporter)
+	return err != nil || found.State != cluster.Absent, t.delete(ctx, found.State, reporter)
 }
 
 func (t *Target) delete(ctx context.Context, state cluster.State, reporter progress.Reporter) error {

@@ -36,8 +36,7 @@ func Check(
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*patience)
 	defer cancel()
-	port := map[string]int{"http": 8000, "https": 8443}[p.Protocol]
-	tunnel, err := client.OpenTunnel(ctx, core.NamespaceOf(core.Ingress), core.IngressService, port)
+	tunnel, err := OpenTunnel(ctx, client, p.Protocol)
 	if err != nil {
 		return []string{fmt.Sprintf("the packages' links were not tried, because the ingress cannot be reached: %v", err)}
 	}
@@ -54,6 +53,11 @@ func Check(
 	}
 	group.Wait()
 	return slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
+}
+
+// OpenTunnel forwards a loopback port to the ingress.
+func OpenTunnel(ctx context.Context, client *kube.Client, protocol string) (*kube.Tunnel, error) {
+	return client.OpenTunnel(ctx, core.NamespaceOf(core.Ingress), core.IngressService, core.IngressPodPort(protocol))
 }
 
 // inside returns a link as the ingress is asked for it, behind any proxy. It is nil if the link leads elsewhere.

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 )
 
@@ -78,6 +79,15 @@ func (o *Observer) FollowArgoCD(ctx context.Context) error {
 		return err
 	}
 	return followArgoCD(ctx, o, &o.Sets, "applicationsets")
+}
+
+// FollowAnyArgoCD is FollowArgoCD for a cluster that may not have got as far as the CRDs. It reports whether it has.
+func (o *Observer) FollowAnyArgoCD(ctx context.Context) (bool, error) {
+	// Any other fault is for the watches to outlast or report.
+	if _, err := o.client.Resource(kube.Ref{Group: argocd.Group, Kind: argocd.SetKind}); kube.Gone(err) {
+		return false, nil
+	}
+	return true, o.FollowArgoCD(ctx)
 }
 
 // FollowsArgoCD reports whether FollowArgoCD has succeeded.

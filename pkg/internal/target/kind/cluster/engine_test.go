@@ -76,7 +76,7 @@ func TestInspect(t *testing.T) {
 		{oneNode("exited", ownerMount, 1) + `cp) mkdir "$3"; echo {} >"$3/idpbuilder.json";;`, Stopped},
 	} {
 		e := connect(t, test.arms)
-		if got, err := e.Inspect(t.Context(), "c"); got != test.want || err != nil {
+		if got, err := e.Inspect(t.Context(), "c"); got.State != test.want || err != nil {
 			t.Errorf("got %s, %v; want %s", got, err, test.want)
 		}
 		names, err := e.List(t.Context())
@@ -94,7 +94,7 @@ func TestAnUnreadableMarkIsNotHalfBuilt(t *testing.T) {
 func TestAStoppedNodeThatCannotBeReadIsStopped(t *testing.T) {
 	const refusal = "cp) echo cannot use cp with stopped containers in rootless mode >&2; exit 1;;"
 	e := connect(t, oneNode("exited", ownerMount, 1)+refusal)
-	if got, err := e.Inspect(t.Context(), "c"); got != Stopped || err != nil {
+	if got, err := e.Inspect(t.Context(), "c"); got.State != Stopped || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

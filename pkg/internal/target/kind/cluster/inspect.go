@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
 const clusterLabel = "io.x-k8s.kind.cluster"
@@ -93,10 +95,23 @@ func retry[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	}
 }
 
-// Inspect returns the state of the named cluster. A mark that cannot be read is an error, never HalfBuilt.
-func (e *Engine) Inspect(ctx context.Context, name string) (State, error) {
-	state, _, _, err := e.inspect(ctx, name)
-	return state, err
+// Description is all that one inspection tells of a cluster.
+type Description struct {
+	State State
+	Boots Boots
+	// Platform and Node are what a finished cluster was made with.
+	Platform settings.Platform
+	Node     settings.Node
+}
+
+// Inspect describes the named cluster. A mark that cannot be read is an error, never HalfBuilt.
+func (e *Engine) Inspect(ctx context.Context, name string) (Description, error) {
+	state, nodes, mark, err := e.inspect(ctx, name)
+	found := Description{State: state, Boots: bootsOf(nodes)}
+	if mark != nil {
+		found.Platform, found.Node = mark.Platform, mark.Node
+	}
+	return found, err
 }
 
 // inspect gives no mark for a cluster that is not finished, or whose mark cannot be read until it runs.

@@ -89,7 +89,7 @@ func (e *Engine) canPublishSSH(ctx context.Context, c *Config) (bool, error) {
 
 // clearHalfBuilt reports whether the name is free, once a half-built cluster is removed.
 func (e *Engine) clearHalfBuilt(ctx context.Context, name string) bool {
-	state, err := e.Inspect(ctx, name)
+	state, _, _, err := e.inspect(ctx, name)
 	return err == nil && (state == Absent || state == HalfBuilt && e.removeNodes(ctx, name) == nil)
 }
 

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
 const (
@@ -53,31 +51,6 @@ func (b Boots) Restarts(now time.Time) map[string]time.Time {
 }
 
 func (b Boots) names() []string { return slices.Sorted(maps.Keys(b)) }
-
-// Description is all that one inspection tells of a cluster.
-type Description struct {
-	State State
-	Boots Boots
-	// Platform and Node are what a finished cluster was made with.
-	Platform settings.Platform
-	Node     settings.Node
-}
-
-// Describe is Inspect, with the rest of what that reads.
-func (e *Engine) Describe(ctx context.Context, name string) (Description, error) {
-	state, nodes, mark, err := e.inspect(ctx, name)
-	found := Description{State: state, Boots: bootsOf(nodes)}
-	if mark != nil {
-		found.Platform, found.Node = mark.Platform, mark.Node
-	}
-	return found, err
-}
-
-// InspectRestarts is Inspect, and also gives the start of each node that has lately been restarted.
-func (e *Engine) InspectRestarts(ctx context.Context, name string) (State, map[string]time.Time, error) {
-	found, err := e.Describe(ctx, name)
-	return found.State, found.Boots.Restarts(time.Now()), err
-}
 
 // Boots returns those of the named cluster.
 func (e *Engine) Boots(ctx context.Context, name string) (Boots, error) {
