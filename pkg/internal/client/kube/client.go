@@ -6,10 +6,8 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"net"
 	"strconv"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -35,6 +33,7 @@ type Client struct {
 	Metadata metadata.Interface
 	config   *rest.Config
 	mapper   meta.ResettableRESTMapper
+	dialer   *dialer
 }
 
 // NewClient makes a client, and contacts nothing yet.
@@ -42,7 +41,8 @@ func NewClient(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1 // the API server's own flow control is enough
 	config.WarningHandler = rest.NoWarnings{}
-	config.Dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
+	dialer := &dialer{}
+	config.Dial = dialer.dial
 	typed, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,9 @@ func NewClient(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(typed.Discovery()))
-	return &Client{Interface: typed, Dynamic: untyped, Metadata: partial, config: config, mapper: mapper}, nil
+	return &Client{
+		Interface: typed, Dynamic: untyped, Metadata: partial, config: config, mapper: mapper, dialer: dialer,
+	}, nil
 }
 
 // Ref names an object. Its JSON form is part of the record.

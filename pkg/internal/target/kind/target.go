@@ -37,6 +37,8 @@ type Target struct {
 type running struct {
 	client *kube.Client
 	boots  cluster.Boots
+	// connections is how many the client had made when the engine last confirmed the boots.
+	connections int64
 	// made is what the cluster was made with.
 	made target.Settings
 	// registry stands for the settings with which the nodes were last pointed at the registry.
@@ -79,11 +81,8 @@ func (t *Target) LockName() string { return t.name }
 
 // Inspect waits for the API server of a cluster whose nodes run. A half-built cluster counts as absent.
 func (t *Target) Inspect(ctx context.Context) (target.Status, error) {
-	// One call to the engine is all that a save under dev can afford.
-	if t.running.client != nil {
-		if node, err := t.engine.Rebooted(ctx, t.running.boots); err == nil && node == "" {
-			return t.status(target.Running), nil
-		}
+	if t.running.client != nil && t.stillRunning(ctx) {
+		return t.status(target.Running), nil
 	}
 	t.running = running{}
 	found, err := t.engine.Inspect(ctx, t.name)
@@ -105,6 +104,17 @@ func (t *Target) Inspect(ctx context.Context) (target.Status, error) {
 	}
 	t.running.client, err = kube.NewClient(config)
 	return t.status(target.Running), err
+}
+
+// stillRunning reports whether no node has stopped since the cluster was last seen.
+func (t *Target) stillRunning(ctx context.Context) bool {
+	// A call to the engine is a good part of a save under dev. The API server can speak for its own node.
+	if len(t.running.boots) == 1 && t.running.client.StillConnected(ctx, t.running.connections) {
+		return true
+	}
+	t.running.connections = t.running.client.Connections()
+	node, err := t.engine.Rebooted(ctx, t.running.boots)
+	return err == nil && node == ""
 }
 
 func (t *Target) status(state target.State) target.Status {
