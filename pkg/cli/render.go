@@ -45,10 +45,11 @@ func (o *renderOptions) render(ctx context.Context, console *console) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, offlineTimeout)
 	defer cancel()
-	draft, err := o.buildOffline(ctx, console).Draft(ctx, false)
+	draft, err := o.buildOffline(ctx, console).Draft(ctx)
 	if err != nil {
 		return err
 	}
+	draft.CheckApplications()
 	o.config.relocate(draft.Problems)
 	if console.report(draft.Notes, draft.Problems); draft.Problems.Err() != nil {
 		return draft.Problems.Err()

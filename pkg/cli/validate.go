@@ -40,14 +40,15 @@ Applications are checked against Argo CD's schema, and custom resources against 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(command.Context(), offlineTimeout)
 		defer cancel()
-		draft, err := flags.buildOffline(ctx, console).Draft(ctx, !fetch)
-		if err == nil && fetch {
-			err = draft.CheckFetched(ctx)
-		}
+		draft, err := flags.buildOffline(ctx, console).Draft(ctx)
 		if err != nil {
 			return err
 		}
-		result := verdict{Packages: len(draft.Packages), Problems: append(problem.List{}, draft.Problems...)}
+		found := draft.Check(draft.Tree(ctx, fetch), fetch)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		result := verdict{Packages: len(draft.Packages), Problems: append(problem.List{}, found.Problems...)}
 		for _, pkg := range draft.Packages {
 			result.Applications += len(pkg.Applications)
 		}

@@ -38,8 +38,7 @@ func preflight(
 	}
 	obstacles, err := cluster.Check(ctx, change)
 	return slices.Concat(
-		check.Applications(change.Plan),
-		check.Objects(change.Plan, rendered, problem.Warning),
+		check.Run(change.Plan, rendered, check.Options{KubeVersion: options.KubeVersion, Deploying: true}).Problems,
 		checkVersions(change.Intent),
 		checkLinksAreCovered(change),
 		emptied,

@@ -14,7 +14,7 @@ type Output = tree.Output
 func (d *Draft) Output(ctx context.Context, manifests, files bool) (*Output, error) {
 	apps := tree.Unrendered(d.Packages)
 	if manifests {
-		apps = d.render(ctx)
+		apps = d.Tree(ctx, true)
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

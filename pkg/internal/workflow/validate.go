@@ -19,9 +19,8 @@ type Draft struct {
 	options  tree.Options
 }
 
-// Draft plans a request and checks its Applications.
-// With deep, it also checks what they deploy from cnoe:// directories.
-func (r Request) Draft(ctx context.Context, deep bool) (*Draft, error) {
+// Draft plans a request.
+func (r Request) Draft(ctx context.Context) (*Draft, error) {
 	in, err := r.read(ctx)
 	if err != nil {
 		return nil, err
@@ -33,27 +32,26 @@ func (r Request) Draft(ctx context.Context, deep bool) (*Draft, error) {
 	p, problems := plan.Make(input)
 	problems.Add(in.problems)
 	problems.Add(faults)
-	problems.Add(check.Applications(p))
 
 	options := tree.Options{Fetcher: in.fetcher, KubeVersion: settings.Node.KubeVersion}
-	if deep {
-		local := options
-		local.LocalOnly = true
-		problems.Add(check.Objects(p, tree.Render(ctx, p.Packages, local), problem.Error))
-	}
 	return &Draft{Plan: p, Problems: problems.Sorted(), network: r.Network, options: options}, context.Cause(ctx)
 }
 
-// CheckFetched renders every Application, from outside charts and repositories too, and adds what it
-// finds to Problems. It takes the place of Draft's deep check.
-func (d *Draft) CheckFetched(ctx context.Context) error {
-	rendered := d.render(ctx)
-	d.Problems.Add(check.Objects(d.Plan, rendered, problem.Error))
-	d.Problems.Add(check.Skipped(rendered))
-	d.Problems = d.Problems.Sorted()
-	return context.Cause(ctx)
+// CheckApplications adds the faults of the packages' own Applications to Problems, and renders nothing.
+func (d *Draft) CheckApplications() {
+	d.Problems = append(d.Problems, check.Applications(d.Plan)...).Sorted()
 }
 
-func (d *Draft) render(ctx context.Context) tree.Tree {
-	return tree.Render(d.network.Trusting(ctx), d.Packages, d.options)
+// Tree renders the Applications. Without fetch, it skips those that need an outside chart or repository.
+func (d *Draft) Tree(ctx context.Context, fetch bool) tree.Tree {
+	options := d.options
+	options.LocalOnly = !fetch
+	return tree.Render(d.network.Trusting(ctx), d.Packages, options)
+}
+
+// Check gives the verdict on the draft and its tree, which was rendered with or without fetch.
+func (d *Draft) Check(rendered tree.Tree, fetch bool) check.Verdict {
+	verdict := check.Run(d.Plan, rendered, check.Options{KubeVersion: d.options.KubeVersion, Fetched: fetch})
+	verdict.Problems = append(verdict.Problems, d.Problems...).Sorted()
+	return verdict
 }

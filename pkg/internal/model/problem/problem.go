@@ -37,18 +37,24 @@ const (
 type Problem struct {
 	Place
 	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
 	// Rule is the stable name of the kind of fault, by which a user can silence it.
-	Rule    string `json:"rule,omitempty"`
-	Message string `json:"message"`
+	Rule string `json:"rule,omitempty"`
+	// Object is what it is about, where that is one object: KIND/NAMESPACE/NAME or KIND/NAME.
+	Object string `json:"object,omitempty"`
 	// Limit marks input that would exhaust the machine. No command goes on with that, whatever else it tolerates.
 	Limit bool `json:"-"`
 }
 
 func (p Problem) String() string {
-	if p.File == "" {
-		return p.Message
+	text := p.Message
+	if p.File != "" {
+		text = p.Place.String() + ": " + text
 	}
-	return p.Place.String() + ": " + p.Message
+	if p.Rule != "" {
+		text += " [" + p.Rule + "]"
+	}
+	return text
 }
 
 // List collects problems, so that one run reports them all. As an error it means that

@@ -10,12 +10,12 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 )
 
-// Objects returns the problems of a rendered plan, and checks its objects against the CRDs among them.
+// objects returns the problems of a rendered plan, and checks its objects against the CRDs among them.
 //
 // A fault in a plain directory is certain, and so is a limit that was passed. Any other error gets the
 // severity doubtful, since a cluster may see it differently: through its build options, the APIs that
 // a chart asks for, or a webhook that fills in fields.
-func Objects(p *plan.Plan, rendered tree.Tree, doubtful problem.Severity) problem.List {
+func objects(p *plan.Plan, rendered tree.Tree, doubtful problem.Severity) problem.List {
 	var objects []yamldoc.Document
 	var certain, other problem.List
 	for _, app := range rendered {
@@ -37,8 +37,8 @@ func Objects(p *plan.Plan, rendered tree.Tree, doubtful problem.Severity) proble
 	return problems
 }
 
-// Skipped warns of each Application that could not be rendered.
-func Skipped(rendered tree.Tree) (warnings problem.List) {
+// skipped warns of each Application that could not be rendered.
+func skipped(rendered tree.Tree) (warnings problem.List) {
 	for _, app := range rendered {
 		if app.Skipped != "" {
 			warnings.Warnf(app.At(nil), "%s %s: %s", app.Kind(), app.Name(), app.Skipped)
