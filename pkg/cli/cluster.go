@@ -23,6 +23,8 @@ type clusterFlags struct {
 	// Locator has no Name only for a command that may guess.
 	workflow.Locator
 	configPath string
+	// configCopy, when set, is read in place of the file of flags.
+	configCopy string
 	// config is the file of flags, once it has been read.
 	config config
 }
@@ -125,7 +127,7 @@ func (f *clusterFlags) readConfig(names ...string) (problems problem.List) {
 	if path == "" {
 		return nil
 	}
-	f.config, problems = readConfig(path)
+	f.config, problems = readConfig(path, cmp.Or(f.configCopy, path))
 	return append(problems, f.config.apply(f.flags, names)...)
 }
 

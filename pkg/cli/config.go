@@ -84,8 +84,9 @@ type configValue struct {
 }
 
 // readConfig checks all that holds for every command: the syntax, the keys, and the values' shapes.
-func readConfig(path string) (c config, problems problem.List) {
-	data, err := os.ReadFile(path)
+// The text comes from the file from, which is path itself or a copy of it.
+func readConfig(path, from string) (c config, problems problem.List) {
+	data, err := os.ReadFile(from)
 	if c = (config{path: path, data: data}); err != nil {
 		problems.Errorf(problem.Place{}, "reading the file of flags: %v", err)
 		return c, problems

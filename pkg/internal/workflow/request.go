@@ -2,6 +2,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,8 @@ type Request struct {
 	Set         []string
 	Offline     bool
 	Network     Network
+	// Exported has, by the absolute path of a package, a repository or a file, the copy that is read in its place.
+	Exported map[string]string
 	// Problems were found in the flags, and are reported together with the rest.
 	Problems problem.List
 }
@@ -74,6 +77,7 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 		in.problems.Add(warnings)
 		return text, err
 	}}
+	loader.Exported = r.Exported
 	given, problems := loader.Load(ctx, r.Packages)
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("reading the packages: %w", context.Cause(ctx))
@@ -99,7 +103,7 @@ func (in *inputs) files(names []string) []plan.File {
 	}
 	files := []plan.File{}
 	for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }) {
-		data, err := readFile(name)
+		data, err := readFile(cmp.Or(in.Exported[absolute(name)], name))
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
 		}

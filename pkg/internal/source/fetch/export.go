@@ -17,6 +17,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
@@ -26,7 +27,7 @@ const (
 	maxGitmodules     = 1 << 20
 )
 
-// exporter writes a commit's files, and those of its submodules, to a new directory under scratch.
+// exporter writes a commit's files, and those of its submodules, to a directory. It downloads into scratch.
 // It streams each file, since a repository may be far larger than is fit to hold in memory.
 type exporter struct {
 	scratch    string
@@ -35,6 +36,8 @@ type exporter struct {
 	root       *os.Root
 	// links are made last, so that no file is written through one.
 	links []link
+	// skipped has the commit of each submodule that was left out, by its directory.
+	skipped map[string]string
 }
 
 type link struct{ name, target string }
@@ -48,17 +51,27 @@ type module struct {
 	depth int
 }
 
-func (e *exporter) export(ctx context.Context, a address, from *remote, want target) (dir, commit string, err error) {
-	dir = filepath.Join(e.scratch, "files")
-	if err := os.Mkdir(dir, 0o755); err != nil {
-		return "", "", err
+// Export writes the files of a commit to dir, within the limits of a fetch. It leaves the directories of
+// submodules empty, and returns the commit of each.
+func Export(ctx context.Context, store storer.EncodedObjectStorer, commit, dir string) (map[string]string, error) {
+	e := exporter{most: usualLimits()}
+	_, err := e.export(ctx, dir, address{}, &remote{local: store}, target{commit: commit})
+	return e.skipped, err
+}
+
+func (e *exporter) export(ctx context.Context, dir string, a address, from *remote, want target) (string, error) {
+	err := os.MkdirAll(dir, 0o755)
+	if err == nil {
+		e.root, err = os.OpenRoot(dir)
 	}
-	if e.root, err = os.OpenRoot(dir); err != nil {
-		return "", "", err
+	if err != nil {
+		return "", err
 	}
 	defer func() { _ = e.root.Close() }()
-	if commit, err = e.repository(ctx, module{address: a}, from, want); err != nil {
-		return "", "", err
+	e.skipped = map[string]string{}
+	commit, err := e.repository(ctx, module{address: a}, from, want)
+	if err != nil {
+		return "", err
 	}
 	for _, l := range e.links {
 		err := e.root.Symlink(filepath.FromSlash(l.target), l.name)
@@ -67,10 +80,10 @@ func (e *exporter) export(ctx context.Context, a address, from *remote, want tar
 			err = e.create(l.name, 0o644, strings.NewReader(l.target))
 		}
 		if err != nil {
-			return "", "", err
+			return "", err
 		}
 	}
-	return dir, commit, nil
+	return commit, nil
 }
 
 func (e *exporter) repository(ctx context.Context, m module, from *remote, want target) (string, error) {
@@ -191,6 +204,7 @@ func (e *exporter) create(name string, mode os.FileMode, content io.Reader) erro
 
 func (e *exporter) submodule(ctx context.Context, parent module, dir, commit string) error {
 	if !e.submodules {
+		e.skipped[dir] = commit
 		return nil
 	}
 	location, err := submoduleURL(parent.top, dir)

@@ -25,6 +25,8 @@ var ErrNotCached = errors.New("not in the cache")
 // limits bounds one fetch, submodules included.
 type limits struct{ download, bytes, files int64 }
 
+func usualLimits() limits { return limits{download: 512 << 20, bytes: 1 << 30, files: 200_000} }
+
 // Fetcher gets repositories through a cache on disk, which processes may share.
 type Fetcher struct {
 	// CacheDir is made when it is missing.
@@ -37,7 +39,7 @@ type Fetcher struct {
 // not change it. g.Dir is inside it, but other symbolic links are as they were committed, and may point anywhere.
 // A ref or a directory that does not exist is a problem.List.
 func (f Fetcher) Fetch(ctx context.Context, g *Git) (root string, err error) {
-	return f.fetch(ctx, g, limits{download: 512 << 20, bytes: 1 << 30, files: 200_000})
+	return f.fetch(ctx, g, usualLimits())
 }
 
 func (f Fetcher) fetch(parent context.Context, g *Git, most limits) (string, error) {
@@ -99,7 +101,8 @@ func (f Fetcher) checkout(ctx context.Context, g *Git, most limits) (string, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }() // The next fetch removes what is left.
 	out := exporter{scratch: scratch, submodules: !g.noSubmodules, most: most}
-	dir, commit, err := out.export(ctx, g.repo, from, want)
+	dir := filepath.Join(scratch, "files")
+	commit, err := out.export(ctx, dir, g.repo, from, want)
 	if err != nil {
 		return "", err
 	}

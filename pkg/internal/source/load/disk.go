@@ -111,7 +111,7 @@ func (d *disk) directory(name string) (Directory, error) {
 		return Directory{}, errors.New("is a file: name the directory that holds it")
 	}
 	w := walker{disk: d, root: root, tree: directory.Files}
-	if d.checkout == "" { // a checkout holds only what Git tracks
+	if d.ignorers != nil { // a commit holds only what Git tracks
 		w.ignore = d.ignorers.of(d.dir, root)
 	}
 	if err := w.walk(root, "", nil); err != nil {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type Loader struct {
 	Fetcher fetch.Fetcher
 	// Kustomize builds the kustomization in dir. When root is not empty, it may read nothing outside root.
 	Kustomize func(dir, root string) ([]byte, error)
+	// Exported has, by a local package's absolute path, the copy from a commit that is read in its place.
+	Exported map[string]string
 }
 
 // Load reads each source. What it returns for a package with problems is only good for finding more.
@@ -72,14 +75,18 @@ func (l Loader) fromDisk(name string, d disk, id Identity, problems *problem.Lis
 	if err != nil {
 		return nil, err
 	}
-	resolved, info, err := d.resolve(name)
+	copied, exported := l.Exported[name]
+	resolved, info, err := d.resolve(cmp.Or(copied, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: no such file or directory%s", id.Origin, suggestSibling(name))
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", id.Origin, err)
 	}
 	id.Name, d.dir, d.base = d.baseOf(name), resolved, d.baseOf(name)
-	if d.checkout == "" {
+	if exported {
+		location, _ := filepath.EvalSymlinks(name) // the working copy may no longer have it
+		id.Location, d.ignorers = cmp.Or(location, name), nil
+	} else if d.checkout == "" {
 		id.Location = resolved
 	}
 	names := []string{filepath.Base(resolved)}
