@@ -34,6 +34,7 @@ func (p *planner) open(src *load.Source) *Package {
 			pkg.problems.Add(scope.Apply(doc, doc.Node))
 		}
 		pkg.substituteTrees(scope)
+		pkg.openTests(scope)
 	}
 	seen := map[string]*Application{}
 	for _, doc := range definitions.Applications {

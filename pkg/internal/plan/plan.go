@@ -66,6 +66,7 @@ type Package struct {
 	Trees map[string]filetree.Tree
 	// Secrets are applied before the Applications, and belong to the package.
 	Secrets []Secret
+	Tests   []Test
 
 	values   map[string]any // the user's, without the defaults
 	shadowed []string       // Applications that a later package has taken

@@ -44,6 +44,8 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, name string) {
 		d.decode(node, reflect.ValueOf(&target.Value).Elem(), name)
 	case *Requirements:
 		*target = d.requirements(node, name)
+	case *Tests:
+		*target = d.tests(node, name)
 	case *any:
 		*target = value()
 	case *string:

@@ -18,6 +18,7 @@ func descriptions() map[string]string {
 		"Spec.Extends":         "Additions to lists that other packages or the core offer.",
 		"Spec.Patches":         "Kustomize patches to core objects, Applications and published documents.",
 		"Spec.Links":           "Addresses to show when create ends.",
+		"Spec.Tests":           "Files of Jobs, and of the objects that they need, which idpbuilder test runs.",
 
 		"Secret.Generate":     "The keys, each of which gets a random value.",
 		"ExtensionPoint.Path": "A Crossplane field path, such as spec.parameters[1].enum.",

@@ -41,6 +41,7 @@ type Spec struct {
 	Extends         []Extension      `json:"extends,omitempty"`
 	Patches         []Patch          `json:"patches,omitempty"`
 	Links           []Link           `json:"links,omitempty"`
+	Tests           Tests            `json:"tests,omitempty"`
 }
 
 // Located is embedded by the types that remember where they were written.

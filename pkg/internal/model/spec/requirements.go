@@ -32,17 +32,22 @@ func (d *decoder) requirements(node *yaml.Node, name string) (required Requireme
 }
 
 func requirementsSchema() *jsonschema.Schema {
+	return conditionalSchema("name", "Whether the package is required")
+}
+
+// conditionalSchema is that of a list whose items are texts, or mappings with the text under a key, and a condition.
+func conditionalSchema(key, condition string) *jsonschema.Schema {
 	name, fields := &jsonschema.Schema{Type: "string"}, jsonschema.NewProperties()
-	fields.Set("name", name)
+	fields.Set(key, name)
 	fields.Set("when", &jsonschema.Schema{
-		Description: "Whether the package is required: a reference such as ${values.NAME} to true or false.",
+		Description: condition + ": a reference such as ${values.NAME} to true or false.",
 		AnyOf:       []*jsonschema.Schema{{Type: "boolean"}, {Type: "string", Pattern: `^\$\{values\..+\}$`}},
 	})
 	return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
 		name,
 		{
 			Type: "object", Properties: fields,
-			Required: []string{"name", "when"}, AdditionalProperties: jsonschema.FalseSchema,
+			Required: []string{key, "when"}, AdditionalProperties: jsonschema.FalseSchema,
 		},
 	}}}
 }

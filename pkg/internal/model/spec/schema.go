@@ -18,6 +18,8 @@ func Schema() ([]byte, error) {
 			return &jsonschema.Schema{Type: "string"}
 		case reflect.TypeFor[Requirements]():
 			return requirementsSchema()
+		case reflect.TypeFor[Tests]():
+			return testsSchema()
 		case reflect.TypeFor[Node]():
 			return &jsonschema.Schema{}
 		}

@@ -101,6 +101,7 @@ func (r *reader) finish() {
 			r.src.ID, r.src.Name = doc.Name(), doc.Name()
 		}
 	}
+	r.readTests()
 	r.src.Directories = map[string]Directory{}
 	for _, app := range r.found.Applications {
 		for _, reference := range References(app) {
