@@ -31,6 +31,8 @@ type Intent struct {
 	// New says that the cluster is to be made: there is none, or Recreate deletes the one that is there.
 	New               bool
 	Recreate, Upgrade bool
+	// Unlisted keeps a cluster of ours out of the user's kubeconfig.
+	Unlisted bool
 	// Recorded is what the cluster remembers, which is nothing if it is new.
 	Recorded record.State
 	// Before holds until the run, and has only a fingerprint of its kind configuration. After has the run's flags.

@@ -27,6 +27,7 @@ func (r Run) plan(
 		New:      found.State == target.Absent,
 		Recreate: r.Recreate,
 		Upgrade:  r.Upgrade,
+		Unlisted: r.unlisted,
 		Recorded: found.recorded,
 		Before:   found.settings,
 		After:    after,

@@ -124,7 +124,7 @@ func (r Run) report(change target.Change, said remarks, failure error, result *R
 	for _, note := range said.notes {
 		r.Reporter.Note(note)
 	}
-	result.Links = linksOf(change.Plan)
+	result.Links, result.change = linksOf(change.Plan), change
 	if platform := change.After.Platform; platform.NeedsPortForward() {
 		result.ForwardPort = platform.Port
 	}

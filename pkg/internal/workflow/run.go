@@ -9,6 +9,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
 
 // Run is a request to bring a cluster to a plan: create, or the removal of packages.
@@ -33,6 +34,8 @@ type Run struct {
 	began time.Time
 	// resumed says that a node's restart has cut the run short, and part of its work may be done.
 	resumed bool
+	// unlisted keeps the cluster out of the user's kubeconfig.
+	unlisted bool
 }
 
 // Result is how a run ended, whether or not it failed.
@@ -46,6 +49,9 @@ type Result struct {
 	Running bool
 	// ForwardPort is the port that must be forwarded to the ingress for the links to work, or 0.
 	ForwardPort int
+
+	// change is what the run has set out to apply.
+	change target.Change
 }
 
 // Link is an address for the user to open.

@@ -67,7 +67,7 @@ type registrySettings struct {
 // Connect does only what no earlier run of the series has done.
 func (t *Target) Connect(ctx context.Context, change target.Change) error {
 	var group errgroup.Group
-	if !t.kubeconfigWritten {
+	if !t.kubeconfigWritten && !change.Unlisted {
 		group.Go(func() error {
 			err := t.engine.ExportKubeconfig(ctx, t.name)
 			t.kubeconfigWritten = err == nil
