@@ -8,15 +8,11 @@ stands_in image "$argocd" "$version"
 stands_in image "$redis" 8.0.2
 
 build() {
-  local module=github.com/argoproj/argo-cd/v3 engine=github.com/argoproj/argo-cd/gitops-engine
-  local bin=root/usr/local/bin source name
+  local module=github.com/argoproj/argo-cd/v3 bin=root/usr/local/bin source name
   source=$(module_dir "$module@$version")
-  {
-    printf 'module testbed/argocd\ngo 1.26.3\nrequire %s %s\nreplace (\n' "$module" "$version"
-    echo "$engine => $engine v0.0.0-20260914071520-c9c369efcc5b"
-    grep -E '^\s+[a-z].* => [a-z]' "$source/go.mod"
-    echo ')'
-  } >go.mod
+  # With the product's version of each library, most of its packages are in the build cache already.
+  cp "$HERE"/../../go.{mod,sum} .
+  go mod edit -module testbed/argocd -require "$module@$version"
   go_build "$bin/argocd" "$module/cmd" "-X $module/common.version=${version#v}"
   for name in server repo-server application-controller applicationset-controller notifications dex cmp-server k8s-auth; do
     ln -s argocd "$bin/argocd-$name"
