@@ -3,9 +3,7 @@
 package e2e
 
 import (
-	"cmp"
 	"os"
-	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -86,10 +84,7 @@ func TestClustersUpgrade(t *testing.T) {
 	mine := newPackage(t, "mine", "-- manifests/a.yaml --\n"+configMap("a", "${values.text}")+
 		packageYAML("mine",
 			"  values: {text: standard}\n  secrets: [{name: admin, namespaces: [mine], generate: [password]}]"))
-	old := exec.Command(cmp.Or(os.Getenv("E2E_OLD_BINARY"), "bin/idpbuilder-format-1"),
-		c.createArgs("--core-only", "-p", "examples/hello", "-p", mine, "--set", "mine.text=chosen")...)
-	old.Env = append(os.Environ(), c.env...)
-	run(t, old).ok(t)
+	c.createWith(t, firstRelease(), "--core-only", "-p", "examples/hello", "-p", mine, "--set", "mine.text=chosen")
 	if err := os.RemoveAll(mine); err != nil {
 		t.Fatal(err)
 	}
@@ -98,18 +93,14 @@ func TestClustersUpgrade(t *testing.T) {
 			c.secret(t, "mine").Data["password"] + c.idp(t, "get", "ca") +
 			c.field(t, "argocd", "application/mine", ".status.sync.revision")
 	}
-	before, gitea := kept(), c.secret(t, "gitea")
-	api := func(method, path, body string) string {
-		return fetch(c.web(t), method, c.url("gitea")+"/api/v1"+path, body,
-			"Authorization", basic(gitea.Username, gitea.Password), "Content-Type", "application/json").ok(t)
-	}
-	api("POST", "/user/repos", `{"name": "by-hand", "auto_init": true}`)
+	before, api := kept(), c.giteaAPI(t)
+	api("POST", "/user/repos", `{"name": "by-hand", "auto_init": true}`).ok(t)
 
 	upgraded := c.create(t, "--upgrade")
 	equal(t, "the stored package", upgraded.app(t, "mine").State, "healthy")
 	equal(t, "the passwords, the CA and the commit are the same", kept() == before, true)
 	equal(t, "the stored value", c.field(t, "mine", "configmap/a", ".data.value"), "chosen")
-	contains(t, api("GET", "/repos/giteaAdmin/by-hand/raw/README.md", ""), "by-hand")
+	contains(t, api("GET", "/repos/giteaAdmin/by-hand/raw/README.md", "").ok(t), "by-hand")
 	c.checkLogins(t, c.url("argocd"), c.url("gitea"))
 	contains(t, fetch(c.web(t), "GET", c.url("hello"), "").ok(t), "Hello from idpbuilder")
 	c.idp(t, "package", "remove", "mine")

@@ -8,21 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/idpbuilder/idpbuilder/hack/fixture"
 )
 
-// appYAML is an Application with automated sync and no pruning, as most in the wild are.
-// It deploys a cnoe:// directory to the namespace of its own name.
-func appYAML(name, dir, source string) string {
-	return fmt.Sprintf(`apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: %[1]s, namespace: argocd}
-spec:
-  project: default
-  source: {repoURL: "cnoe://%[2]s", targetRevision: HEAD, %[3]s}
-  destination: {server: "https://kubernetes.default.svc", namespace: %[1]s}
-  syncPolicy: {automated: {}, syncOptions: [CreateNamespace=true]}
-`, name, dir, source)
-}
+func appYAML(name, dir, source string) string { return fixture.Application(name, dir, source) }
 
 // newPackage writes a package with one Application of its name for the directory manifests, and more files.
 func newPackage(t *testing.T, name, archive string) string {

@@ -142,6 +142,20 @@ func (c *cluster) create(t *testing.T, args ...string) outcome {
 	return decode[outcome](t, c.try(t, c.createArgs(append(args, "-o", "json")...)...).ok(t).stdout)
 }
 
+// The programs that earlier releases were built as, and the variables that name others.
+func firstRelease() string { return cmp.Or(os.Getenv("E2E_OLD_BINARY"), "bin/idpbuilder-format-1") }
+func latestRelease() string {
+	return cmp.Or(os.Getenv("E2E_RELEASED_BINARY"), "bin/idpbuilder-60b084f")
+}
+
+// createWith is create by another program.
+func (c *cluster) createWith(t *testing.T, program string, args ...string) {
+	t.Helper()
+	command := exec.Command(program, c.createArgs(args...)...)
+	command.Env = append(os.Environ(), c.env...)
+	run(t, command).ok(t)
+}
+
 func (o outcome) app(t *testing.T, name string) application {
 	t.Helper()
 	for _, app := range o.Applications {
@@ -204,20 +218,13 @@ func (c *cluster) inPod(t *testing.T, image, script string) result {
 // write puts the files of a txtar archive in dir, and returns dir.
 func write(t *testing.T, dir, archive string) string {
 	t.Helper()
-	if err := txtarWrite(dir, txtar.Parse([]byte(archive))); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
-
-func txtarWrite(dir string, archive *txtar.Archive) error {
-	for _, file := range archive.Files {
+	for _, file := range txtar.Parse([]byte(archive)).Files {
 		name := filepath.Join(dir, file.Name)
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, file.Data, 0o644)); err != nil {
-			return err
+			t.Fatal(err)
 		}
 	}
-	return nil
+	return dir
 }
 
 // eventually waits for something that idpbuilder does not wait for.

@@ -3,9 +3,6 @@
 package e2e
 
 import (
-	"cmp"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 )
@@ -20,16 +17,9 @@ func TestClustersGiteaOwnership(t *testing.T) {
 	client := func(name string) string {
 		return "{name: " + name + ", redirectURIs: ['https://a.test/'], secret: {name: " + name + ", namespaces: [shop]}}"
 	}
-	old := exec.Command(cmp.Or(os.Getenv("E2E_RELEASED_BINARY"), "bin/idpbuilder-60b084f"),
-		c.createArgs("--core-only", "-p", asking("{name: ours}", client("ours")))...)
-	old.Env = append(os.Environ(), c.env...)
-	run(t, old).ok(t)
+	c.createWith(t, latestRelease(), "--core-only", "-p", asking("{name: ours}", client("ours")))
 
-	token := c.secret(t, "gitea").Token
-	api := func(method, path, body string) page {
-		return fetch(c.web(t), method, c.url("gitea")+"/api/v1"+path, body,
-			"Authorization", "token "+token, "Content-Type", "application/json")
-	}
+	api := c.giteaAPI(t)
 	const repository, clients = "/repos/giteaAdmin/idpbuilder-e2e-ownership-shop-manifests", "/user/applications/oauth2"
 	api("POST", "/orgs/acme/teams", `{"name": "theirs", "permission": "read", "units": ["repo.code"]}`).ok(t)
 	theirClient := decode[map[string]any](t,

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/idpbuilder/idpbuilder/hack/fixture"
 )
 
 const soakNamespace = "soak"
@@ -87,7 +89,7 @@ func (p *soakPackage) write(t *testing.T) {
 		// An edit that empties an Application is refused, so this one always stays.
 		{"", manifest("settings"), configMap("settings", "1")},
 		{"application", p.application + ".yaml", application(p.application, "manifests")},
-		{"namespace", manifest("namespace"), namespaceYAML(soakNamespace)},
+		{"namespace", manifest("namespace"), fixture.Namespace(soakNamespace)},
 		{"claim", manifest("claim"), dataClaim("")},
 		{"workload", manifest("workload"), dataWriter()},
 	} {

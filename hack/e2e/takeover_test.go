@@ -3,24 +3,15 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"os/exec"
 	"testing"
 )
 
 // TestClustersTakeover has this binary take over a cluster from the last release, or from E2E_RELEASED_BINARY.
 func TestClustersTakeover(t *testing.T) {
 	c := newCluster(t, "e2e-takeover", "19343")
-	createWithRelease := func(args ...string) {
-		binary := cmp.Or(os.Getenv("E2E_RELEASED_BINARY"), "bin/idpbuilder-60b084f")
-		command := exec.Command(binary, c.createArgs(args...)...)
-		command.Env = append(os.Environ(), c.env...)
-		run(t, command).ok(t)
-	}
 	// The package's name server runs the cluster's own image of CoreDNS, so the cluster comes first.
-	createWithRelease("--core-only")
+	c.createWith(t, latestRelease(), "--core-only")
 	const address = "192.0.2.10"
 	dir := write(t, c.zonePackage(t, "shop", address),
 		"-- manifests/db.yaml --\n"+dataClaim("")+"---\n"+dataWriter()+"-- manifests/a.yaml --\n"+configMap("a", "first"))
@@ -33,7 +24,7 @@ spec:
     oauthClients:
       - {name: Shop, redirectURIs: ["${idp.url.shop}/callback"], secret: {name: client, namespaces: [shop]}}
 `)
-	createWithRelease("-p", dir)
+	c.createWith(t, latestRelease(), "-p", dir)
 	api := c.giteaAPI(t)
 	api("POST", "/user/repos", `{"name": "by-hand", "auto_init": true}`).ok(t)
 	data, before := c.awaitData(t, "shop", "data"), c.identities(t)

@@ -3,24 +3,21 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/idpbuilder/idpbuilder/hack/fixture"
 )
 
-const (
-	claimSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}"
-	// writeID gives a volume content that no other has, once. The packages in testdata/edits do the same.
-	writeID = "[ -f /d/id ] || cat /proc/sys/kernel/random/uuid >/d/id; exec sleep 99999"
-)
+// writeID gives a volume content that no other has, once. The packages of fixture.Become do the same.
+const writeID = "[ -f /d/id ] || cat /proc/sys/kernel/random/uuid >/d/id; exec sleep 99999"
 
 // dataClaim is the claim named data, with annotations in flow style.
 func dataClaim(annotations string) string {
 	return "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data, annotations: {" + annotations + "}}\n" +
-		claimSpec + "\n"
+		fixture.ClaimSpec + "\n"
 }
 
 // dataWriter is the Deployment db, which writes to the claim named data.
@@ -44,11 +41,7 @@ spec:
       terminationGracePeriodSeconds: 0
       containers: [{name: main, %s, volumeMounts: [{name: data, mountPath: /d}]}]
   volumeClaimTemplates: [{metadata: {name: data}, %s}]
-`, spec, shell(writeID), claimSpec)
-}
-
-func namespaceYAML(name string) string {
-	return "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + name + "}\n"
+`, spec, shell(writeID), fixture.ClaimSpec)
 }
 
 // storedData is a bound claim, and what has been written to it.
@@ -98,18 +91,11 @@ func (c *cluster) awaitDeleted(t *testing.T, data storedData) {
 	eventually(t, "the volume of "+data.String()+" is gone", func() bool { return !c.exists(t, "", "pv/"+data.volume) })
 }
 
-// editedPackage copies the state before of a case in testdata/edits. Its edit puts the state after in that place.
+// editedPackage has the state before an edit, until that puts the state after in its place.
 func editedPackage(t *testing.T, name string) (dir string, edit func()) {
 	t.Helper()
-	dir = filepath.Join(t.TempDir(), name)
-	become := func(state string) {
-		source := os.DirFS(filepath.Join("testdata", "edits", name, state))
-		if err := cmp.Or(os.RemoveAll(dir), os.CopyFS(dir, source)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	become("before")
-	return dir, func() { become("after") }
+	dir = fixture.Become(t, filepath.Join(t.TempDir(), name), "before")
+	return dir, func() { fixture.Become(t, dir, "after") }
 }
 
 // droppingPackage has manifests that its edit deletes, beside a ConfigMap that keeps the Application from being empty.
@@ -130,7 +116,7 @@ func (c *cluster) testEditsLoseNoData(t *testing.T) {
 	}
 	const prunes = "prune: true, selfHeal: true"
 	database := dataClaim("") + "---\n" + dataWriter()
-	add(droppingPackage(t, "dropped", "", namespaceYAML("dropped")+"---\n"+database))
+	add(droppingPackage(t, "dropped", "", fixture.Namespace("dropped")+"---\n"+database))
 	add(droppingPackage(t, "pruned", prunes, database))
 	add(droppingPackage(t, "options", prunes,
 		dataClaim("argocd.argoproj.io/sync-options: ServerSideApply=true")+"---\n"+dataWriter()))
@@ -142,23 +128,9 @@ func (c *cluster) testEditsLoseNoData(t *testing.T) {
 	add(ownerDir, dropOwner)
 	c.syncPackages(t, dirs...).ok(t)
 
-	cases := []struct {
-		name, namespace string
-		// orphaned says that no manifest has the claim after the edit, and nothing forbids pruning it.
-		orphaned bool
-	}{
-		{"NamespaceFileDeleted", "nsdb", false},
-		{"ListElementRenamed", "setdb", false},
-		{"PackageRenamed", "db", false},
-		{"PruningForbidden", "pvcrm", false},
-		{"ClaimFileDeleted", "dropped", true},
-		{"PrunedByArgoCD", "pruned", true},
-		{"OwnSyncOptions", "options", true},
-		{"ChildPrunedByParent", "child", true},
-	}
-	data := map[string]storedData{}
+	cases, data := fixture.Edits(), map[string]storedData{}
 	for _, edit := range cases {
-		data[edit.namespace] = c.awaitData(t, edit.namespace, "data")
+		data[edit.Namespace] = c.awaitData(t, edit.Namespace, "data")
 	}
 	owned := c.awaitData(t, "owned", "data-db-0")
 	passwords := func() string {
@@ -182,11 +154,11 @@ func (c *cluster) testEditsLoseNoData(t *testing.T) {
 	c.syncPackages(t, dirs...).expect(t, 0)
 
 	for _, edit := range cases {
-		t.Run(edit.name, func(t *testing.T) {
-			c.checkKept(t, data[edit.namespace])
-			if edit.orphaned {
-				contains(t, said, data[edit.namespace].String())
-				eventually(t, "the rest is pruned", func() bool { return !c.exists(t, edit.namespace, "deployment/db") })
+		t.Run(edit.Name, func(t *testing.T) {
+			c.checkKept(t, data[edit.Namespace])
+			if edit.Orphaned {
+				contains(t, said, data[edit.Namespace].String())
+				eventually(t, "the rest is pruned", func() bool { return !c.exists(t, edit.Namespace, "deployment/db") })
 			}
 		})
 	}
@@ -204,8 +176,8 @@ func (c *cluster) testEditsLoseNoData(t *testing.T) {
 	t.Run("DeletedOnRequest", func(t *testing.T) {
 		c.attempt(t, "sync", "--delete-volumes").ok(t)
 		for _, edit := range cases {
-			if edit.orphaned {
-				c.awaitDeleted(t, data[edit.namespace])
+			if edit.Orphaned {
+				c.awaitDeleted(t, data[edit.Namespace])
 			}
 		}
 		// These are still in use.
@@ -241,21 +213,8 @@ func (c *cluster) testEmptiedApplication(t *testing.T) {
 // testVolumesOfRemovedPackage has, beside a plain claim, two that no running pod and no Application leads to.
 func (c *cluster) testVolumesOfRemovedPackage(t *testing.T) {
 	dir := newPackage(t, "ledger", "-- manifests/set.yaml --\n"+dataStatefulSet("replicas: 1")+
-		"-- tenant/all.yaml --\n"+dataClaim("")+"---\n"+dataWriter()+`-- tenants.yaml --
-apiVersion: argoproj.io/v1alpha1
-kind: ApplicationSet
-metadata: {name: tenants, namespace: argocd}
-spec:
-  goTemplate: true
-  generators: [{list: {elements: [{name: staying}, {name: leaving}]}}]
-  template:
-    metadata: {name: "{{.name}}"}
-    spec:
-      project: default
-      source: {repoURL: "cnoe://tenant", targetRevision: HEAD, path: .}
-      destination: {server: "https://kubernetes.default.svc", namespace: "{{.name}}"}
-      syncPolicy: {automated: {}, syncOptions: [CreateNamespace=true]}
-`)
+		"-- tenant/all.yaml --\n"+dataClaim("")+"---\n"+dataWriter()+
+		"-- tenants.yaml --\n"+fixture.ApplicationSet("tenants", "{name: staying}, {name: leaving}"))
 	c.syncPackages(t, dir).ok(t)
 	claims := []storedData{
 		c.awaitData(t, "staying", "data"), c.awaitData(t, "leaving", "data"), c.awaitData(t, "ledger", "data-db-0"),
@@ -278,7 +237,7 @@ spec:
 
 // testStalledController removes a package while Argo CD can see neither a new claim nor a mark that protects it.
 func (c *cluster) testStalledController(t *testing.T) {
-	dir := write(t, smallPackage(t, "stalled"), "-- manifests/namespace.yaml --\n"+namespaceYAML("stalled"))
+	dir := write(t, smallPackage(t, "stalled"), "-- manifests/namespace.yaml --\n"+fixture.Namespace("stalled"))
 	c.syncPackages(t, dir).ok(t)
 
 	// A run would undo a change of replicas. A frozen container stays as it is, and so does its cache.

@@ -8,38 +8,12 @@ import (
 	"testing"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/idpbuilder/idpbuilder/hack/fixture"
 )
 
-// application has automated sync and no pruning. It deploys the directory manifests to the namespace of its own name.
-func application(name string) string {
-	return fmt.Sprintf(`apiVersion: argoproj.io/v1alpha1
-kind: Application
-metadata: {name: %[1]s, namespace: argocd}
-spec:
-  project: default
-  source: {repoURL: "cnoe://manifests", targetRevision: HEAD, path: .}
-  destination: {server: "https://kubernetes.default.svc", namespace: %[1]s}
-  syncPolicy: {automated: {}, syncOptions: [CreateNamespace=true]}
-`, name)
-}
-
-// applicationSet deploys the directory tenant to a namespace for each element of a list in flow style.
-func applicationSet(name, elements string) string {
-	return fmt.Sprintf(`apiVersion: argoproj.io/v1alpha1
-kind: ApplicationSet
-metadata: {name: %s, namespace: argocd}
-spec:
-  goTemplate: true
-  generators: [{list: {elements: [%s]}}]
-  template:
-    metadata: {name: "{{.name}}"}
-    spec:
-      project: default
-      source: {repoURL: "cnoe://tenant", targetRevision: HEAD, path: .}
-      destination: {server: "https://kubernetes.default.svc", namespace: "{{.name}}"}
-      syncPolicy: {automated: {}, syncOptions: [CreateNamespace=true]}
-`, name, elements)
-}
+// application deploys the directory manifests to the namespace of its own name.
+func application(name string) string { return fixture.Application(name, "manifests", "path: .") }
 
 // newPackage writes a package with one Application of its name, which deploys the ConfigMap a and more manifests.
 func newPackage(t *testing.T, name string, manifests ...string) string {
@@ -83,10 +57,6 @@ kind: Service
 metadata: {name: main}
 spec: {selector: {app: main}, ports: [{port: %d, targetPort: %d}]}
 `, port, targetPort)
-}
-
-func namespace(name string) string {
-	return "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + name + "}\n"
 }
 
 // write adds the files of a txtar archive to a directory, and returns that.

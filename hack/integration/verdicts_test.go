@@ -10,6 +10,8 @@ import (
 	sdk "code.gitea.io/sdk/gitea"
 
 	"github.com/idpbuilder/idpbuilder/hack/testplatform"
+
+	"github.com/idpbuilder/idpbuilder/hack/fixture"
 )
 
 func (p platform) testForeignCommit(t *testing.T) {
@@ -147,7 +149,7 @@ metadata: {name: guarded, annotations: {argocd.argoproj.io/sync-options: Prune=c
 }
 
 func (p platform) testRefusedRequests(t *testing.T) {
-	dir := write(t, newPackage(t, "blind"), "-- set.yaml --\n"+applicationSet("blind", "{name: generated}")+
+	dir := write(t, newPackage(t, "blind"), "-- set.yaml --\n"+fixture.ApplicationSet("blind", "{name: generated}")+
 		"-- tenant/all.yaml --\n"+deployment("web"))
 	for _, refusal := range []struct{ name, path, query, want string }{
 		{"Watch", "/v1alpha1/applications", "watch=true", "watching applications"},
@@ -169,7 +171,7 @@ func (p platform) testRefusedRequests(t *testing.T) {
 
 // testGeneratedProgress looks at the rows of a set and of the Application that it makes.
 func (p platform) testGeneratedProgress(t *testing.T) {
-	dir := write(t, newPackage(t, "teams"), "-- set.yaml --\n"+applicationSet("tenants", "{name: blue}")+
+	dir := write(t, newPackage(t, "teams"), "-- set.yaml --\n"+fixture.ApplicationSet("tenants", "{name: blue}")+
 		"-- tenant/all.yaml --\n"+deployment("web"))
 	said := p.run(t, 0, "create", "-p", dir, "--log-level=debug").stderr
 	equal(t, "how often it is called healthy", strings.Count(said, "application blue: healthy"), 1)

@@ -1,27 +1,26 @@
 package integration
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/idpbuilder/idpbuilder/hack/fixture"
 	"github.com/idpbuilder/idpbuilder/hack/testplatform"
 )
 
-const claimSpec = "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}"
-
 // database is the claim data, with more metadata in flow style, and the Deployment main that mounts it.
 func database(metadata string) string {
-	return "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data, " + metadata + "}\n" + claimSpec +
+	return "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data, " + metadata + "}\n" + fixture.ClaimSpec +
 		"\n---\n" + workload("Deployment", "db", "", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]")
 }
 
 // statefulDatabase is the StatefulSet main, which makes the claim data-main-0. It takes one more field of spec.
 func statefulDatabase(spec string) string {
-	return workload("StatefulSet", "db", spec+", volumeClaimTemplates: [{metadata: {name: data}, "+claimSpec+"}]", "")
+	const templates = "volumeClaimTemplates: [{metadata: {name: data}, " + fixture.ClaimSpec + "}]"
+	return workload("StatefulSet", "db", spec+", "+templates, "")
 }
 
 // data is a bound claim, and the volume that stands for its content.
@@ -58,14 +57,6 @@ func (p platform) awaitDeleted(t *testing.T, d data) {
 	p.awaitGone(t, "PersistentVolume "+d.volume)
 }
 
-// become puts a state of one of the edits that the cluster tests make in a directory of the edit's name.
-func become(t *testing.T, dir, state string) string {
-	t.Helper()
-	must(t, os.RemoveAll(dir))
-	must(t, os.CopyFS(dir, os.DirFS(filepath.Join("..", "e2e", "testdata", "edits", filepath.Base(dir), state))))
-	return dir
-}
-
 // child is an Application for the folder of its name in its parent's manifests. Its resources go when it does.
 func (p platform) child(t *testing.T, parent, name string) string {
 	t.Helper()
@@ -81,7 +72,7 @@ func (p platform) child(t *testing.T, parent, name string) string {
 func (p platform) testEditsLoseNoData(t *testing.T) {
 	var edited []string
 	for _, name := range []string{"nsdb", "pvcrm", "setdb", "pkgrename"} {
-		edited = append(edited, become(t, filepath.Join(t.TempDir(), name), "before"))
+		edited = append(edited, fixture.Become(t, filepath.Join(t.TempDir(), name), "before"))
 	}
 	owner := statefulDatabase("persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}")
 	ownerDir := newPackage(t, "owned", owner)
@@ -93,33 +84,20 @@ func (p platform) testEditsLoseNoData(t *testing.T) {
 	for _, dir := range pruning {
 		edit(t, dir, "app.yaml", "automated: {}", "automated: {prune: true, selfHeal: true}")
 	}
-	dropping := append(pruning, ownerDir, newPackage(t, "dropped", namespace("dropped"), database("")))
+	dropping := append(pruning, ownerDir, newPackage(t, "dropped", fixture.Namespace("dropped"), database("")))
 	dirs := append(edited, dropping...)
 	p.sync(t, dirs...)
 
-	cases := []struct {
-		name, namespace string
-		// orphaned says that no manifest has the claim after the edit, and nothing forbids pruning it.
-		orphaned bool
-	}{
-		{"NamespaceFileDeleted", "nsdb", false},
-		{"ListElementRenamed", "setdb", false},
-		{"PackageRenamed", "db", false},
-		{"PruningForbidden", "pvcrm", false},
-		{"ClaimFileDeleted", "dropped", true},
-		{"PrunedByArgoCD", "pruned", true},
-		{"OwnSyncOptions", "options", true},
-		{"ChildPrunedByParent", "child", true},
-	}
+	cases := fixture.Edits()
 	claims, owned := map[string]data{}, p.data(t, "owned/data-main-0")
 	for _, c := range cases {
-		claims[c.namespace] = p.data(t, c.namespace+"/data")
+		claims[c.Namespace] = p.data(t, c.Namespace+"/data")
 	}
 	passwords := func() string { return p.secret(t, "db/db-admin", "password") + p.secret(t, "db/bot", "password") }
 	passwordsBefore := passwords()
 
 	for _, dir := range edited {
-		become(t, dir, "after")
+		fixture.Become(t, dir, "after")
 	}
 	for _, dir := range dropping {
 		dropMore(t, dir)
@@ -132,10 +110,10 @@ func (p platform) testEditsLoseNoData(t *testing.T) {
 	p.sync(t, dirs...)
 
 	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			if p.checkKept(t, claims[c.namespace]); c.orphaned {
-				contains(t, said, claims[c.namespace].claim)
-				p.awaitGone(t, "Deployment "+c.namespace+"/main")
+		t.Run(c.Name, func(t *testing.T) {
+			if p.checkKept(t, claims[c.Namespace]); c.Orphaned {
+				contains(t, said, claims[c.Namespace].claim)
+				p.awaitGone(t, "Deployment "+c.Namespace+"/main")
 			}
 		})
 	}
@@ -153,10 +131,10 @@ func (p platform) testEditsLoseNoData(t *testing.T) {
 	t.Run("DeletedOnRequest", func(t *testing.T) {
 		p.run(t, 0, "sync", "--delete-volumes")
 		for _, c := range cases {
-			if c.orphaned {
-				p.awaitDeleted(t, claims[c.namespace])
+			if c.Orphaned {
+				p.awaitDeleted(t, claims[c.Namespace])
 			} else { // a pod still uses it
-				p.checkKept(t, claims[c.namespace])
+				p.checkKept(t, claims[c.Namespace])
 			}
 		}
 	})
@@ -164,11 +142,11 @@ func (p platform) testEditsLoseNoData(t *testing.T) {
 
 // testEmptiedApplication moves an Application's only manifest to a folder that it does not read.
 func (p platform) testEmptiedApplication(t *testing.T) {
-	dir := become(t, filepath.Join(t.TempDir(), "subdir"), "before")
+	dir := fixture.Become(t, filepath.Join(t.TempDir(), "subdir"), "before")
 	p.sync(t, dir)
 	claim, before := p.data(t, "subdir/data"), p.state(t, "subdir")
 
-	contains(t, p.run(t, 2, "sync", "-p", become(t, dir, "after")).failure(), "subdir", "allowEmpty")
+	contains(t, p.run(t, 2, "sync", "-p", fixture.Become(t, dir, "after")).failure(), "subdir", "allowEmpty")
 	equal(t, "what the refused run has written", cmp.Diff(before, p.state(t, "subdir")), "")
 
 	edit(t, dir, "a.yaml", "prune: false", "prune: true, allowEmpty: true")
@@ -180,7 +158,7 @@ func (p platform) testEmptiedApplication(t *testing.T) {
 // testVolumesOfRemovedPackage has, beside a plain claim, two that no running pod and no Application leads to.
 func (p platform) testVolumesOfRemovedPackage(t *testing.T) {
 	dir := write(t, newPackage(t, "ledger", statefulDatabase("replicas: 1")), "-- tenant/all.yaml --\n"+database("")+
-		"-- tenants.yaml --\n"+applicationSet("tenants", "{name: staying}, {name: leaving}"))
+		"-- tenants.yaml --\n"+fixture.ApplicationSet("tenants", "{name: staying}, {name: leaving}"))
 	p.sync(t, dir)
 	claims := []data{p.data(t, "staying/data"), p.data(t, "leaving/data"), p.data(t, "ledger/data-main-0")}
 	edit(t, dir, "tenants.yaml", ", {name: leaving}", "")
@@ -200,9 +178,10 @@ func (p platform) testVolumesOfRemovedPackage(t *testing.T) {
 
 // testStalledController removes a package while Argo CD can see neither a new claim nor the mark that protects it.
 func (p platform) testStalledController(t *testing.T) {
-	p.sync(t, newPackage(t, "stalled", namespace("stalled")))
+	p.sync(t, newPackage(t, "stalled", fixture.Namespace("stalled")))
 	resume := p.ArgoCD.Pause(t)
-	p.Apply(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: stalled}, "+claimSpec+"}")
+	p.Apply(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: stalled}, "+
+		fixture.ClaimSpec+"}")
 	claim := p.data(t, "stalled/data")
 
 	contains(t, p.run(t, 1, "package", "remove", "stalled", impatient).failure(), "Namespace stalled", "controller")
