@@ -26,7 +26,6 @@ func Delete(
 	for _, ref := range rec.Objects() {
 		inUse[ref.Namespace] = true
 	}
-	tenants := newSurvey(env.Cluster, rec).tenants
 	for _, h := range holders(env.Cluster, rec) {
 		unwanted := h.pkg != "" && chosen(h.pkg) && !h.wanted
 		switch object := h.object.(type) {
@@ -53,7 +52,7 @@ func Delete(
 			unwanted = unwanted && (claim == nil ||
 				slices.Contains(doomed, kube.Ref{Kind: claimKind, Namespace: claim.Namespace, Name: claim.Name}))
 		case *corev1.Namespace:
-			unwanted = unwanted && !inUse[object.Name] && !slices.ContainsFunc(tenants[object.Name], isWanted)
+			unwanted = unwanted && !inUse[object.Name] && !h.occupied
 		}
 		if unwanted {
 			doomed = append(doomed, h.ref)
@@ -61,8 +60,6 @@ func Delete(
 	}
 	return monitor.Delete(ctx, env.Client, "the deletion of the volumes", doomed...)
 }
-
-func isWanted(l listing) bool { return l.wanted }
 
 // mounter returns the name of a pod that keeps a claim from going, or nothing.
 func mounter(cluster *observe.Observer, claim *corev1.PersistentVolumeClaim) string {

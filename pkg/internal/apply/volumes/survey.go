@@ -50,6 +50,8 @@ type holder struct {
 	orphaned bool
 	// ownerLeaves says that it would be collected with an owner that is about to be removed.
 	ownerLeaves bool
+	// occupied says that it is a Namespace in which some source still asks for something.
+	occupied bool
 }
 
 // listing is one Application's entry for one resource.
@@ -121,6 +123,7 @@ func holders(cluster *observe.Observer, rec record.Record) (all []holder) {
 	}
 	for _, namespace := range cluster.Namespaces.All() {
 		h := s.holder(kube.Ref{Kind: namespaceKind, Name: namespace.Name}, namespace, nil)
+		h.occupied = slices.ContainsFunc(s.tenants[namespace.Name], func(l listing) bool { return l.wanted })
 		// On an existing cluster, a namespace that an Application has only adopted may hold anything.
 		adopted := h.pruner != nil && rec.Platform.Existing.On &&
 			namespace.CreationTimestamp.Before(&h.pruner.CreationTimestamp)

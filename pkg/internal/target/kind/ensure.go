@@ -30,7 +30,7 @@ func (t *Target) Ensure(
 	if err := t.freeName(ctx, config, change.Recreate, reporter, say); err != nil {
 		return target.Status{}, err
 	}
-	if err := t.engine.CreateWith(ctx, config, say, prepare); err != nil {
+	if err := t.engine.Create(ctx, config, say, prepare); err != nil {
 		return target.Status{}, err
 	}
 	err = t.adopt(ctx, config, change)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -103,17 +104,33 @@ func (e *Engine) run(ctx context.Context, args ...string) (string, error) {
 func (e *Engine) runWithInput(ctx context.Context, input []byte, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
+	var out strings.Builder
+	if err := e.execute(ctx, bytes.NewReader(input), &out, time.Second, args); err != nil {
+		return "", err
+	}
+	return out.String(), nil
+}
+
+// stream runs one of the engine's commands between a reader and a writer, each of which may be nil.
+func (e *Engine) stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
+	defer cancel()
+	return e.execute(ctx, in, out, 5*time.Second, args)
+}
+
+// execute waits no longer than drain for the output of a command that has ended, which its children may hold open.
+func (e *Engine) execute(ctx context.Context, in io.Reader, out io.Writer, drain time.Duration, args []string) error {
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, e.program, args...)
-	command.Stdin, command.Stderr, command.WaitDelay = bytes.NewReader(input), &stderr, time.Second
-	out, err := command.Output()
-	switch {
+	command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = in, out, &stderr, drain
+	switch err := command.Run(); {
 	case err == nil:
-		return string(out), nil
+		return nil
 	case ctx.Err() != nil:
-		return "", fmt.Errorf("%s %s: %w", e.program, args[0], ctx.Err())
+		return fmt.Errorf("%s %s: %w", e.program, args[0], ctx.Err())
+	default:
+		return fmt.Errorf("%s %s: %w%s", e.program, args[0], err, excerpt(stderr.String()))
 	}
-	return "", fmt.Errorf("%s %s: %w%s", e.program, args[0], err, excerpt(stderr.String()))
 }
 
 // withKind runs one of kind's calls. They take no context, so one that is cancelled is left to run on, unheard.

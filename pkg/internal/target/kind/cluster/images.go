@@ -1,13 +1,9 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"os/exec"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -41,49 +37,17 @@ func (e *Engine) Node(name string) Node { return Node{name, e} }
 // Nodes returns the nodes of a cluster of ours, which may be still in the making.
 func (e *Engine) Nodes(ctx context.Context, name string) ([]Node, error) {
 	containers, err := e.containers(ctx, name)
-	var nodes []Node
+	return e.nodesAmong(containers), err
+}
+
+// nodesAmong leaves out the load balancer of several control planes.
+func (e *Engine) nodesAmong(containers []container) (nodes []Node) {
 	for _, c := range containers {
-		if c.ours() { // and not the load balancer of several control planes
-			nodes = append(nodes, Node{c.Name, e})
+		if c.ours() {
+			nodes = append(nodes, e.Node(c.Name))
 		}
 	}
-	return nodes, err
-}
-
-// CreateWith is Create, which calls prepare once the nodes' containerd has its settings, just before kubeadm runs.
-//
-// kind has no hook there, and cannot go on with a cluster that it has stopped short of kubeadm. But it announces the
-// step, and waits for its logger. That moment is worth having: containerd must know the proxy and the mirrors before
-// it pulls, and cached images are imported during the seconds in which kubeadm mostly waits.
-// Should kind reword the step, prepare is called at the end, and only that time is lost.
-func (e *Engine) CreateWith(ctx context.Context, c *Config, status func(string), prepare func() error) error {
-	prepare = sync.OnceValue(prepare)
-	err := e.Create(ctx, c, func(step string) {
-		if status(step); step == "Starting control-plane" {
-			_ = prepare() // The call below returns its error.
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return prepare()
-}
-
-// stream runs one of the engine's commands between a reader and a writer, each of which may be nil.
-func (e *Engine) stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
-	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
-	defer cancel()
-	var stderr bytes.Buffer
-	command := exec.CommandContext(ctx, e.program, args...)
-	command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = in, out, &stderr, 5*time.Second
-	switch err := command.Run(); {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return fmt.Errorf("%s %s: %w", e.program, args[0], ctx.Err())
-	default:
-		return fmt.Errorf("%s %s: %w%s", e.program, args[0], err, excerpt(stderr.String()))
-	}
+	return nodes
 }
 
 func (n Node) shell(ctx context.Context, in io.Reader, out io.Writer, script string, args ...string) error {

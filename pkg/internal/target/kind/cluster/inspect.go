@@ -67,22 +67,29 @@ func (e *Engine) containers(ctx context.Context, name string) ([]container, erro
 	// A container may be listed while it is still being made or removed, and then cannot be inspected.
 	return retry(ctx, func() ([]container, error) {
 		out, err := e.run(ctx, "ps", "--all", "--quiet", "--filter", filter)
-		ids := strings.Fields(out)
-		if err != nil || len(ids) == 0 {
+		if err != nil {
 			return nil, err
 		}
-		if out, err = e.run(ctx, append([]string{"container", "inspect"}, ids...)...); err != nil {
-			return nil, err
-		}
-		var found []container
-		if err := json.Unmarshal([]byte(out), &found); err != nil {
-			return nil, fmt.Errorf("reading the output of %s inspect: %w", e.program, err)
-		}
-		for i := range found {
-			found[i].Name = strings.TrimPrefix(found[i].Name, "/")
-		}
-		return found, nil
+		return e.describe(ctx, strings.Fields(out))
 	})
+}
+
+// describe returns the containers with some names or IDs. One that is gone is an error.
+func (e *Engine) describe(ctx context.Context, names []string) (found []container, _ error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	out, err := e.run(ctx, append([]string{"container", "inspect"}, names...)...)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal([]byte(out), &found); err != nil {
+		return nil, fmt.Errorf("reading the output of %s inspect: %w", e.program, err)
+	}
+	for i := range found {
+		found[i].Name = strings.TrimPrefix(found[i].Name, "/")
+	}
+	return found, nil
 }
 
 // retry is for reading what the orphans of a killed run may be changing.
@@ -141,15 +148,13 @@ func (e *Engine) inspect(
 	return state, nodes, mark, nil
 }
 
-// finishedCluster returns the nodes and the mark of a cluster of ours that was made to the end.
-func (e *Engine) finishedCluster(ctx context.Context, name string) ([]container, *finished, error) {
-	state, nodes, mark, err := e.inspect(ctx, name)
-	if err == nil && state != Running && state != Stopped {
-		err = fmt.Errorf("cluster %s is %s: make it with create", name, state)
-	} else if err == nil && mark == nil {
-		err = fmt.Errorf("%w: start %s first", errUnreadable, controlPlane(name))
+// runningCluster returns the nodes and the mark of a cluster of ours, or an error if it does not run.
+func (e *Engine) runningCluster(ctx context.Context, name string) ([]Node, *finished, error) {
+	state, containers, mark, err := e.inspect(ctx, name)
+	if err == nil && state != Running {
+		err = fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", name, state)
 	}
-	return nodes, mark, err
+	return e.nodesAmong(containers), mark, err
 }
 
 // List returns the names of our clusters, sorted.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/discovery"
@@ -23,9 +24,20 @@ const (
 	startTimeout = 3 * time.Minute
 )
 
-// Create makes the cluster, and tells status of each step. It neither waits
-// for the nodes to be ready nor touches the user's kubeconfig.
-func (e *Engine) Create(ctx context.Context, c *Config, status func(string)) error {
+// Create makes the cluster, and tells say of each step. It neither waits for the nodes to be ready nor touches
+// the user's kubeconfig. It calls prepare once the nodes' containerd has its settings, just before kubeadm runs.
+//
+// kind has no hook there, and cannot go on with a cluster that it has stopped short of kubeadm. But it announces the
+// step, and waits for its logger. That moment is worth having: containerd must know the proxy and the mirrors before
+// it pulls, and cached images are imported during the seconds in which kubeadm mostly waits.
+// Should kind reword the step, prepare is called at the end, and only that time is lost.
+func (e *Engine) Create(ctx context.Context, c *Config, say func(string), prepare func() error) error {
+	prepare = sync.OnceValue(prepare)
+	status := func(step string) {
+		if say(step); step == "Starting control-plane" {
+			_ = prepare() // The call below returns its error.
+		}
+	}
 	name := c.mark.Platform.Name
 	ssh, err := e.canPublishSSH(ctx, c)
 	if err != nil {
@@ -43,7 +55,10 @@ func (e *Engine) Create(ctx context.Context, c *Config, status func(string)) err
 	if err != nil {
 		return fmt.Errorf("creating cluster %s: %w%s", name, err, advice(err))
 	}
-	return e.writeMark(ctx, c.mark)
+	if err := e.writeMark(ctx, c.mark); err != nil {
+		return err
+	}
+	return prepare()
 }
 
 func (e *Engine) create(ctx context.Context, c *Config, ssh bool, status func(string)) error {

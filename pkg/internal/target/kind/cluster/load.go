@@ -25,12 +25,7 @@ ctr images check --quiet "name==\"$1\"" | grep -q . || { echo "it has no image f
 
 // Load copies one of the engine's images to every node of a cluster, where pods find it by its full name.
 func (e *Engine) Load(ctx context.Context, name, image, full string) error {
-	if state, _, _, err := e.inspect(ctx, name); err != nil {
-		return err
-	} else if state != Running {
-		return fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", name, state)
-	}
-	nodes, err := e.Nodes(ctx, name)
+	nodes, _, err := e.runningCluster(ctx, name)
 	if err != nil {
 		return err
 	}

@@ -75,10 +75,7 @@ func (e *Engine) ConfigureNetwork(ctx context.Context, name string, n settings.N
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for _, node := range nodes {
-		if !node.ours() {
-			continue
-		}
+	for _, node := range e.nodesAmong(nodes) {
 		group.Go(func() error {
 			_, err := e.runWithInput(ctx, files, "exec", "-i", node.Name,
 				"sh", "-ec", networkScript, "sh", "", networkDir, certsDir, mirrorTag)

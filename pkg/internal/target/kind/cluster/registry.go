@@ -69,14 +69,11 @@ hosts=$(grep -v "$tag\$" "$file"; for name; do echo "$address $name $tag"; done)
 // TrustRegistry lets the nodes pull from Gitea's registry by the platform's names, through the
 // ingress and with TLS verified. That outlasts their restarts.
 func (e *Engine) TrustRegistry(ctx context.Context, p settings.Platform, caPEM []byte) error {
-	nodes, mark, err := e.finishedCluster(ctx, p.Name)
+	nodes, mark, err := e.runningCluster(ctx, p.Name)
 	if err != nil {
 		return err
 	}
 	for _, node := range nodes {
-		if !node.ours() { // the load balancer of several control planes
-			continue
-		}
 		args := append([]string{"exec", "-i", node.Name, "sh"}, trustArguments("", mark.IngressNode, p)...)
 		if _, err := e.runWithInput(ctx, caPEM, args...); err != nil {
 			return fmt.Errorf("setting up Gitea's registry in node %s: %w", node.Name, err)

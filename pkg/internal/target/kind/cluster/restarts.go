@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -60,19 +58,9 @@ func (e *Engine) Boots(ctx context.Context, name string) (Boots, error) {
 
 // Rebooted returns a node that is no longer in its boot, or nothing. A node that is gone is an error.
 func (e *Engine) Rebooted(ctx context.Context, boots Boots) (string, error) {
-	if len(boots) == 0 {
-		return "", nil
-	}
-	out, err := e.run(ctx, append([]string{"container", "inspect"}, boots.names()...)...)
+	nodes, err := e.describe(ctx, boots.names())
 	if err != nil {
 		return "", err
-	}
-	var nodes []container
-	if err := json.Unmarshal([]byte(out), &nodes); err != nil {
-		return "", fmt.Errorf("reading the output of %s inspect: %w", e.program, err)
-	}
-	for i := range nodes {
-		nodes[i].Name = strings.TrimPrefix(nodes[i].Name, "/")
 	}
 	now := bootsOf(nodes)
 	for _, name := range boots.names() {
