@@ -25,6 +25,7 @@ require (
 	github.com/gofrs/flock v0.13.0
 	github.com/google/go-cmp v0.7.0
 	github.com/google/go-containerregistry v0.21.7
+	github.com/google/go-jsonnet v0.22.0
 	github.com/invopop/jsonschema v0.13.0
 	github.com/kevinburke/ssh_config v1.2.0
 	github.com/mitchellh/copystructure v1.2.0

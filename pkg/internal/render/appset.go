@@ -23,32 +23,40 @@ const maxGenerated = 10_000
 
 // expansion is the work on one ApplicationSet.
 type expansion struct {
-	*Renderer
+	*reader
 	templater
 	set  yamldoc.Document
 	spec argo.ApplicationSetSpec
 }
 
-// Applications returns the Applications that an ApplicationSet generates in a cluster where Argo CD knows
-// no other. Each has the place of the set's template. A fault in the user's files is a problem.List.
+// Applications is Expand, for the documents alone.
 func (r *Renderer) Applications(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
-	output, err := r.inWorker(ctx, task{Document: set}, "its generators and template")
-	if err == nil {
-		err = r.hold(output.Documents)
-	}
-	if problems, ok := errors.AsType[problem.List](err); ok {
-		return nil, placed(problems, set, yamldoc.Get(set.Node, "spec", "template"))
-	}
+	output, err := r.Expand(ctx, set)
 	return output.Documents, err
 }
 
-// expand is Applications, inside the worker.
-func (r *Renderer) expand(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
+// Expand returns the Applications that an ApplicationSet generates. Each has the place of the set's template.
+// A fault in the user's files is a problem.List.
+func (r *Renderer) Expand(ctx context.Context, set yamldoc.Document) (Output, error) {
+	reader, template := r.newReader(), yamldoc.Get(set.Node, "spec", "template")
+	spec := yamldoc.Value(yamldoc.Get(set.Node, "spec"))
+	req := request{options: []any{set.At(template), set.Namespace(), spec, r.Clusters}}
+	output, err := reader.reuse(ctx, req, func() (Output, error) {
+		return reader.inWorker(ctx, task{Document: set, Clusters: r.Clusters}, "its generators and template")
+	})
+	if problems, ok := errors.AsType[problem.List](err); ok {
+		err = placed(problems, set, template)
+	}
+	return output, err
+}
+
+// expand is Expand, inside the worker.
+func (r *reader) expand(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
 	var typed struct{ Spec argo.ApplicationSetSpec }
 	if err := convert(yamldoc.Value(set.Node), &typed); err != nil {
 		return nil, faultAt(set.At(nil), "ApplicationSet %s is not valid: %v", set.Name(), err)
 	}
-	e := expansion{Renderer: r, set: set, spec: typed.Spec}
+	e := expansion{reader: r, set: set, spec: typed.Spec}
 	template := yamldoc.Get(set.Node, "spec", "template")
 	var err error
 	if e.templater, err = newTemplater(e.spec.GoTemplate, e.spec.GoTemplateOptions); err != nil {

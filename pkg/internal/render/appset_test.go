@@ -111,6 +111,4 @@ func TestGeneratorFaults(t *testing.T) {
 	}
 	_, err := expand(t, "{generators: [{matrix: {generators: ["+one+", {pullRequest: {}}]}}]}")
 	isUnsupported(t, err, "the pullRequest generator")
-	_, err = expand(t, "{generators: [{clusters: {selector: {matchLabels: {a: b}}}}]}")
-	isUnsupported(t, err, "clusters generator with a selector")
 }

@@ -77,7 +77,7 @@ func lacks(c *chart.Chart, dependency *chart.Dependency) bool {
 }
 
 // addDependencies does what helm dependency build does, when charts/ lacks a dependency.
-func (j *job) addDependencies(ctx context.Context, c *chart.Chart) error {
+func (j *job) addDependencies(ctx context.Context, c *chart.Chart, sources chartSources) error {
 	if !slices.ContainsFunc(c.Metadata.Dependencies, func(d *chart.Dependency) bool { return lacks(c, d) }) {
 		return nil
 	}
@@ -88,7 +88,7 @@ func (j *job) addDependencies(ctx context.Context, c *chart.Chart) error {
 		}) {
 			continue
 		}
-		sub, err := j.dependency(ctx, chartRef{d.Repository, d.Name, version})
+		sub, err := j.dependency(ctx, chartRef{d.Repository, d.Name, version}, sources)
 		if problems, ok := errors.AsType[problem.List](err); ok && problems[0].File == "" {
 			return faultAt(j.repo.at(path.Join(j.dir, "Chart.yaml")), "dependency %s: %v", d.Name, err)
 		} else if err != nil {
@@ -111,7 +111,7 @@ func lockedVersion(c *chart.Chart, d *chart.Dependency) string {
 	return d.Version
 }
 
-func (j *job) dependency(ctx context.Context, ref chartRef) (*chart.Chart, error) {
+func (j *job) dependency(ctx context.Context, ref chartRef, sources chartSources) (*chart.Chart, error) {
 	relative, isLocal := strings.CutPrefix(ref.repo, "file://")
 	switch {
 	case ref.repo == "":
@@ -119,7 +119,7 @@ func (j *job) dependency(ctx context.Context, ref chartRef) (*chart.Chart, error
 	case isLocal && path.IsAbs(relative):
 		return nil, problem.New("%v", errOutside)
 	case isLocal:
-		sub, err := loadChart(j.repo, path.Join(j.dir, relative))
+		sub, err := sources.load(j.repo, path.Join(j.dir, relative))
 		if err == nil && ref.version != "" && !chartutil.IsCompatibleRange(ref.version, sub.Metadata.Version) {
 			err = problem.New("%s has version %s, not %s", ref.repo, sub.Metadata.Version, ref.version)
 		}
@@ -129,5 +129,5 @@ func (j *job) dependency(ctx context.Context, ref chartRef) (*chart.Chart, error
 	if err != nil {
 		return nil, err
 	}
-	return loadChart(repo, ".")
+	return sources.load(repo, ".")
 }

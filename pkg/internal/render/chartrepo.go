@@ -46,6 +46,10 @@ func (r *Renderer) pullChart(ctx context.Context, ref chartRef) (*repository, er
 	if err := r.mayFetch(ref.repo + "/" + ref.name); err != nil {
 		return nil, err
 	}
+	return share(ctx, r, ref, func() (*repository, error) { return r.cachedChart(ctx, ref) })
+}
+
+func (r *Renderer) cachedChart(ctx context.Context, ref chartRef) (*repository, error) {
 	key := strings.Join([]string{"chart", ref.repo, ref.name, ref.version}, "\n")
 	archive, err := r.cached(key, ref.String(), ref.exact(), func() ([]byte, error) {
 		pull := r.pullHTTP
@@ -113,7 +117,7 @@ type chartIndex struct {
 }
 
 func (r *Renderer) pullHTTP(ctx context.Context, ref chartRef) ([]byte, error) {
-	index, err := remember(ctx, &r.memo, "index "+ref.repo, func() (index chartIndex, err error) {
+	index, err := share(ctx, r, "index "+ref.repo, func() (index chartIndex, err error) {
 		text, err := r.get(ctx, ref.repo+"/index.yaml")
 		if errors.Is(err, errNotFound) || err == nil && (yaml.Unmarshal(text, &index) != nil || index.Entries == nil) {
 			err = problem.New("%s is not a chart repository: it has no valid index.yaml", fetch.Redact(ref.repo))
@@ -167,7 +171,7 @@ func (r *Renderer) pullOCI(ctx context.Context, ref chartRef) ([]byte, error) {
 		}
 		tags, err := client.Tags(name)
 		if err != nil {
-			return nil, fmt.Errorf("cannot list the versions of %s: %w", ref, err)
+			return nil, unreachable{fmt.Errorf("cannot list the versions of %s: %w", ref, err)}
 		}
 		if tag, err = ref.choose(tags); err != nil {
 			return nil, err
@@ -191,5 +195,5 @@ func (r *Renderer) pullReference(ctx context.Context, ref chartRef, reference st
 		strings.Contains(err.Error(), "could not load config with mediatype"):
 		return nil, unsupported("%s is an OCI artifact other than a Helm chart", ref.location())
 	}
-	return nil, fmt.Errorf("cannot pull %s: %w", ref, err)
+	return nil, unreachable{fmt.Errorf("cannot pull %s: %w", ref, err)}
 }

@@ -23,6 +23,9 @@ const (
 	maxDirectorySize = 10_000_000
 )
 
+// errNeedsWorker ends the reading of a directory that has a program in it.
+var errNeedsWorker = errors.New("it has Jsonnet")
+
 func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
 	var (
 		options  = cmp.Or(j.source.Directory, &argo.ApplicationSourceDirectory{})
@@ -30,7 +33,6 @@ func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
 		decoder  = newDecoder()
 		docs     []yamldoc.Document
 		problems problem.List
-		jsonnet  error
 		size     int
 	)
 	err := j.repo.walk(j.dir, false, func(name string, isDir bool) error {
@@ -50,8 +52,12 @@ func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
 		case err != nil:
 			problems.Errorf(at, "%v", err)
 		case bytes.Contains(text, []byte(skipMarker)):
+		case path.Ext(name) == ".jsonnet" && j.parent == nil:
+			return errNeedsWorker
 		case path.Ext(name) == ".jsonnet":
-			jsonnet = unsupported("%s is Jsonnet", at)
+			objects, err := j.jsonnet(name, options.Jsonnet)
+			faults, _ := errors.AsType[problem.List](err)
+			docs, problems = append(docs, objects...), append(problems, faults...)
 		default:
 			if size += len(data); size > maxDirectorySize {
 				return j.fault("path", "its manifests are larger than 10 MB together, "+
@@ -62,7 +68,7 @@ func (j *job) directory(ctx context.Context) ([]yamldoc.Document, error) {
 		}
 		return ctx.Err()
 	})
-	if err := cmp.Or(err, problems.Err(), jsonnet); err != nil {
+	if err := cmp.Or(err, problems.Err()); err != nil {
 		return nil, err
 	}
 	return docs, nil

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
@@ -29,11 +30,9 @@ func isHTTP(text string) bool {
 }
 
 // getFile returns the file at a URL: from the server or, offline, as it last was.
-func (r *Renderer) getFile(ctx context.Context, address string) ([]byte, error) {
-	if err := r.mayFetch(address); err != nil {
-		return nil, err
-	}
-	return r.cached(address, fetch.Redact(address), false, func() ([]byte, error) { return r.get(ctx, address) })
+func (r *Renderer) getFile(ctx context.Context, address string) (*repository, error) {
+	data, err := r.cached(address, fetch.Redact(address), false, func() ([]byte, error) { return r.get(ctx, address) })
+	return &repository{storage: newMemory(filetree.Tree{downloaded: {Data: data}})}, err
 }
 
 // get never puts a URL's credentials or query in an error.
@@ -61,18 +60,24 @@ func (r *Renderer) get(ctx context.Context, address string) (data []byte, err er
 	case http.StatusNotFound:
 		return nil, errNotFound
 	}
-	return nil, fmt.Errorf("the server answers %s", response.Status)
+	return nil, unreachable{fmt.Errorf("the server answers %s", response.Status)}
 }
 
 // client returns one whose requests end with ctx, have a deadline and get a bounded answer,
 // also when a library makes them that takes no context.
 func (r *Renderer) client(ctx context.Context) *http.Client {
 	return &http.Client{Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
-		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-		response, err := cmp.Or(r.transport, fetch.Transport(ctx)).RoundTrip(request.WithContext(ctx))
+		var response *http.Response
+		cancel, host := func() {}, "download "+request.URL.Scheme+"://"+request.URL.Host
+		err := r.contact(ctx, host, func(error) bool { return true }, func() (err error) {
+			var limited context.Context
+			limited, cancel = context.WithTimeout(ctx, downloadTimeout)
+			response, err = cmp.Or(r.transport, fetch.Transport(ctx)).RoundTrip(request.WithContext(limited))
+			return err
+		})
 		if err != nil {
 			cancel()
-			return nil, err
+			return nil, unreachable{err}
 		}
 		response.Body = &boundedBody{response.Body, cancel, maxFileSize}
 		return response, nil

@@ -114,24 +114,9 @@ func (e expansion) list(g *argo.ListGenerator) ([]parameters, error) {
 	return append(sets, more...), nil
 }
 
-// clusters gives the one cluster that Argo CD knows without a Secret, which no selector matches.
-func (e expansion) clusters(g *argo.ClusterGenerator) ([]parameters, error) {
-	if len(g.Selector.MatchLabels)+len(g.Selector.MatchExpressions) > 0 {
-		return nil, unsupported("a clusters generator with a selector needs the live cluster Secrets")
-	}
-	params := parameters{
-		"name": "in-cluster", "nameNormalized": "in-cluster", "server": argo.KubernetesInternalAPIServerAddr, "project": "",
-	}
-	err := e.addValues(params, g.Values)
-	if g.FlatList {
-		params = parameters{"clusters": []any{params}}
-	}
-	return []parameters{params}, err
-}
-
 // addValues adds a generator's values, which may use its other parameters but not each other.
 func (e expansion) addValues(params parameters, values map[string]string) error {
-	filled := map[string]any{}
+	filled := map[string]string{}
 	for key, value := range values {
 		text, err := e.fill(value, params)
 		if err != nil {

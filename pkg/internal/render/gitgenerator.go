@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -38,9 +39,17 @@ func (e expansion) fromGit(ctx context.Context, g *argo.GitGenerator) ([]paramet
 }
 
 func (e expansion) directories(repo *repository, g *argo.GitGenerator) ([]parameters, error) {
-	var sets []parameters
-	err := repo.walk(".", false, func(name string, isDir bool) error {
-		if !isDir || strings.HasPrefix(path.Base(name), ".") {
+	var (
+		sets     []parameters
+		included []string
+	)
+	for _, item := range g.Directories {
+		if !item.Exclude {
+			included = append(included, item.Path)
+		}
+	}
+	err := walkToward(repo, included, func(name string, isDir bool) error {
+		if !isDir || strings.Contains("/"+name, "/.") {
 			return fs.SkipDir
 		}
 		chosen := map[bool]bool{}
@@ -58,12 +67,14 @@ func (e expansion) directories(repo *repository, g *argo.GitGenerator) ([]parame
 }
 
 func (e expansion) files(repo *repository, g *argo.GitGenerator) ([]parameters, error) {
+	var included, names []string
 	patterns := map[bool][]*regexp.Regexp{}
 	for _, item := range g.Files {
-		patterns[!item.Exclude] = append(patterns[!item.Exclude], pathspec(item.Path))
+		if patterns[!item.Exclude] = append(patterns[!item.Exclude], pathspec(item.Path)); !item.Exclude {
+			included = append(included, item.Path)
+		}
 	}
-	var names []string
-	err := repo.walk(".", false, func(name string, isDir bool) error {
+	err := walkToward(repo, included, func(name string, isDir bool) error {
 		matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) }
 		if !isDir && slices.ContainsFunc(patterns[true], matches) && !slices.ContainsFunc(patterns[false], matches) {
 			names = append(names, name)
@@ -95,6 +106,31 @@ func (e expansion) files(repo *repository, g *argo.GitGenerator) ([]parameters, 
 		}
 	}
 	return sets, nil
+}
+
+// walkToward walks the deepest directory that holds all that the patterns can match, and gives paths from the top.
+// A matrix may run a generator for each of a repository's directories.
+func walkToward(repo *repository, patterns []string, visit func(name string, isDir bool) error) error {
+	if len(patterns) == 0 {
+		return nil
+	}
+	base := ""
+	for i, pattern := range patterns {
+		pattern = path.Clean(pattern)
+		dir := path.Dir(pattern[:strings.IndexAny(pattern+"*", `*?[\`)])
+		if i == 0 {
+			base = dir
+		}
+		for base != "." && base != "/" && !strings.HasPrefix(dir+"/", base+"/") {
+			base = path.Dir(base)
+		}
+	}
+	if resolved, isDir, err := repo.resolve(base); errors.Is(err, errMissing) {
+		return nil
+	} else if err != nil || !isDir || resolved != base {
+		base = "."
+	}
+	return repo.walk(base, false, func(name string, isDir bool) error { return visit(path.Join(base, name), isDir) })
 }
 
 // pathspec reads a pattern as git ls-files does: * crosses directories, and a directory's name matches all below it.

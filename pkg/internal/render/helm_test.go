@@ -81,9 +81,9 @@ func TestHelmOptions(t *testing.T) {
 		".argocd-source-web.yaml": "helm: {parameters: [{name: from, value: file}]}",
 	}))
 	docs := manifests(t, r, "{repoURL: local}")
-	equal(t, names(docs), "crd web-c-1.0.0 v1.34.3-true hook test")
+	equal(t, names(docs), "crd web-c-1.0.0 v1.34.3-true hook")
 	equal(t, []string{docs[1].Namespace(), echoed(docs[1]), docs[1].At(nil).String()},
-		[]string{"shop", `{"from":"file"}`, "Helm's output for web (c/templates/echo.yaml)"})
+		[]string{"shop", `{"from":"file"}`, "local/templates/echo.yaml:1"})
 	docs = manifests(t, r, "{repoURL: local, helm: {releaseName: r, namespace: other, skipCrds: true, "+
 		"skipTests: true, kubeVersion: 1.30.1, apiVersions: [a/v1]}}")
 	equal(t, names(docs)+" "+docs[0].Namespace(), "r-c-1.0.0 v1.30.1-false hook other")

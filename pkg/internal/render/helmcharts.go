@@ -61,7 +61,7 @@ func (f kustomizationFile) prepareChart(home string, c types.HelmChart) error {
 		if ref.version == "" && c.Devel {
 			ref.version = ">0.0.0-0"
 		}
-		if repo, err = f.renderer.chart(f.ctx, ref); err != nil {
+		if repo, err = f.reader.chart(f.ctx, ref); err != nil {
 			return err
 		}
 		dir = "."

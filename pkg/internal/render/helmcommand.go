@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,13 +34,34 @@ func serveAsHelm(args []string) int {
 	if args[0] == "version" {
 		_, err = fmt.Println(helmVersion)
 	} else if args[0] == "template" && len(args) > 2 {
-		err = helmTemplate(args[1], args[2], args[3:])
+		varying := newVariation()
+		varying.begin(os.Getenv(repeatableVariable) == "true")
+		err = cmp.Or(helmTemplate(args[1], args[2], args[3:]), leaveVaries(varying.names()))
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s%v%s\n", helmSays, err, helmSaid)
 		return 1
 	}
 	return 0
+}
+
+// repeatableVariable hands Renderer.Repeatable through kustomize to its helm command.
+const repeatableVariable = "IDPBUILDER_RENDER_REPEATABLE"
+
+// variesFile takes Output.Varies back from the helm command to its worker, whose temporary directory is its own.
+func variesFile() string { return filepath.Join(os.TempDir(), "varies") }
+
+func leaveVaries(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return os.WriteFile(variesFile(), []byte(strings.Join(append(takeVaries(), names...), " ")), 0o600)
+}
+
+func takeVaries() []string {
+	text, _ := os.ReadFile(variesFile()) // Mostly there is none.
+	_ = os.Remove(variesFile())
+	return strings.Fields(string(text))
 }
 
 // These mark Helm's error in the text that kustomize makes of it.

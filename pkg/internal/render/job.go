@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -20,16 +21,16 @@ const argoNamespace = "argocd"
 
 // job renders one source of an Application.
 type job struct {
-	*Renderer
-	app    yamldoc.Document
-	spec   *argo.ApplicationSpec
-	index  int
-	node   *yaml.Node
-	source argo.ApplicationSource
+	*reader
+	app   yamldoc.Document
+	spec  *argo.ApplicationSpec
+	index int
+	node  *yaml.Node
+	// source is written, with the options that its files hold.
+	source, written argo.ApplicationSource
 
 	repo *repository
 	dir  string
-	env  argo.Env
 }
 
 // fault reports a problem at a field of the source.
@@ -45,14 +46,22 @@ func (j *job) render(ctx context.Context) (output Output, err error) {
 	case kind == argo.ApplicationSourceTypePlugin:
 		err = j.pluginError()
 	case kind == argo.ApplicationSourceTypeDirectory:
-		output.Documents, err = j.directory(ctx)
+		if output.Documents, err = j.directory(ctx); errors.Is(err, errNeedsWorker) {
+			return j.delegate(ctx)
+		}
 	case j.parent == nil:
-		return j.inWorker(ctx, task{Document: j.app, Source: j.index}, j.repo.at(j.dir).File)
+		return j.delegate(ctx)
 	case kind == argo.ApplicationSourceTypeHelm:
 		output.Documents, err = j.helm(ctx)
 	default:
 		return j.kustomize(ctx)
 	}
+	return output, err
+}
+
+func (j *job) delegate(ctx context.Context) (Output, error) {
+	output, err := j.inWorker(ctx, task{Document: j.app, Source: j.index}, j.repo.at(j.dir).File)
+	output.Templated = true
 	return output, err
 }
 
@@ -64,7 +73,6 @@ func (j *job) prepare(ctx context.Context) (argo.ApplicationSourceType, error) {
 	if err := j.find(ctx); err != nil {
 		return "", err
 	}
-	j.env = j.environment()
 	dropEmptyOptions(&j.source)
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + j.instanceName() + ".yaml"} {
 		if err := j.override(path.Join(j.dir, name)); err != nil {
@@ -128,33 +136,6 @@ func dropEmptyOptions(src *argo.ApplicationSource) {
 	if d := src.Directory; d != nil && d.IsZero() && d.Include == "" && d.Exclude == "" {
 		src.Directory = nil
 	}
-}
-
-func (j *job) instanceName() string {
-	if namespace := cmp.Or(j.app.Namespace(), argoNamespace); namespace != argoNamespace {
-		return namespace + "_" + j.app.Name()
-	}
-	return j.app.Name()
-}
-
-// environment returns Argo CD's build environment.
-func (j *job) environment() argo.Env {
-	revision := j.repo.revision
-	var env argo.Env
-	for name, value := range map[string]string{
-		"NAME":                   j.instanceName(),
-		"NAMESPACE":              j.spec.Destination.Namespace,
-		"PROJECT_NAME":           j.spec.GetProject(),
-		"REVISION":               revision,
-		"REVISION_SHORT":         revision[:min(7, len(revision))],
-		"REVISION_SHORT_8":       revision[:min(8, len(revision))],
-		"SOURCE_REPO_URL":        j.source.RepoURL,
-		"SOURCE_PATH":            j.source.Path,
-		"SOURCE_TARGET_REVISION": j.source.TargetRevision,
-	} {
-		env = append(env, &argo.EnvEntry{Name: "ARGOCD_APP_" + name, Value: value})
-	}
-	return env
 }
 
 // override merges an .argocd-source file, if there is one, into the source's options.

@@ -51,6 +51,7 @@ func (f kustomizationFile) prepare() ([]byte, error) {
 	isEmpty := k.CheckEmpty() != nil
 	f.customSchema = f.customSchema || len(k.OpenAPI) > 0
 	f.warnOfDeprecated(k)
+	f.written.addKustomization(f, k)
 	if err := cmp.Or(f.localize(&k), f.prepareCharts(&k)); err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (f kustomizationFile) prepare() ([]byte, error) {
 
 // warnOfDeprecated repeats kustomize's warnings with their places, for a file that the user can change.
 func (f kustomizationFile) warnOfDeprecated(k types.Kustomization) {
-	if f.mount.repo.revision != unpublished {
+	if !f.mount.repo.isOwn() {
 		return
 	}
 	k.CommonLabels = nil //nolint:staticcheck // Argo CD itself writes an Application's labels there.
@@ -158,7 +159,7 @@ func (f kustomizationFile) localFile(entry string) (string, error) {
 	if match == nil {
 		return entry, nil
 	}
-	data, err := f.renderer.download(f.ctx, match[2])
+	data, err := f.reader.download(f.ctx, match[2])
 	if err != nil {
 		return "", err
 	}
@@ -183,14 +184,27 @@ func (f kustomizationFile) localResource(entry string) (string, error) {
 		f.resources = append(f.resources, listed{f, entry})
 		return entry, nil
 	}
-	if err := f.renderer.mayFetch(entry); err != nil {
+	base := func(o origin) (string, error) {
+		repo, err := f.reader.open(f.ctx, o)
+		if err != nil {
+			return "", err
+		}
+		return filepath.Rel(f.mount.path(f.dir), f.workspace.mount(repo).path(ref.Git.Dir))
+	}
+	looksLikeFile := yamldoc.IsYAML(fetch.Redact(entry))
+	if parseErr == nil && !looksLikeFile {
+		local, err := base(origin{Kind: ownOrigin, URL: repositoryURL(ref.Git), Version: ref.Git.Ref})
+		if !errors.Is(err, ErrUnsupported) {
+			return local, err
+		}
+	}
+	if err := f.reader.mayFetch(entry); err != nil {
 		return "", err
 	}
 	// As for kustomize, a URL is a file if the server has one there, and otherwise a repository.
-	looksLikeFile := yamldoc.IsYAML(fetch.Redact(entry))
 	looksLikeGit := regexp.MustCompile(`[^:]//|\.git(/|\?|$)|[?&](ref|version)=`).MatchString(entry)
 	if isHTTP(entry) && (looksLikeFile || !looksLikeGit) {
-		data, err := f.renderer.download(f.ctx, entry)
+		data, err := f.reader.download(f.ctx, entry)
 		if looksLikeFile || parseErr != nil || err == nil && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
 			return f.localFile(entry)
 		}
@@ -198,11 +212,7 @@ func (f kustomizationFile) localResource(entry string) (string, error) {
 	if parseErr != nil {
 		return "", parseErr
 	}
-	repo, err := f.renderer.open(f.ctx, origin{Kind: baseOrigin, URL: url})
-	if err != nil {
-		return "", err
-	}
-	return filepath.Rel(f.mount.path(f.dir), f.workspace.mount(repo).path(ref.Git.Dir))
+	return base(origin{Kind: baseOrigin, URL: url})
 }
 
 // pluginConfigs returns the documents that configure kustomize's built-in generators and transformers.

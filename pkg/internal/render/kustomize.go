@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -20,11 +21,11 @@ import (
 // Build builds the kustomization in a directory on disk. When root is not empty,
 // nothing on disk outside it is read. A fault in the user's files is a problem.List.
 func (r *Renderer) Build(ctx context.Context, dir, root string) (Output, error) {
-	return r.inWorker(ctx, task{Dir: dir, Root: root}, "it")
+	return r.newReader().inWorker(ctx, task{Dir: dir, Root: root}, "it")
 }
 
 // buildOnDisk is Build, inside the worker.
-func (r *Renderer) buildOnDisk(ctx context.Context, dir, root string) (Output, error) {
+func (r *reader) buildOnDisk(ctx context.Context, dir, root string) (Output, error) {
 	resolved, err := realPath(dir)
 	if err != nil {
 		return Output{}, err
@@ -41,7 +42,7 @@ func (r *Renderer) buildOnDisk(ctx context.Context, dir, root string) (Output, e
 	if root == "" {
 		repo.revision = unpublished
 	}
-	helm := types.HelmConfig{KubeVersion: r.KubeVersion, ApiVersions: clusterAPIs()}
+	helm := types.HelmConfig{KubeVersion: r.KubeVersion, ApiVersions: r.parent.apis}
 	return newWorkspace(ctx, r, nil).build(repo, filepath.ToSlash(inside), helm)
 }
 
@@ -54,15 +55,17 @@ func realPath(dir string) (string, error) {
 }
 
 func (j *job) kustomize(ctx context.Context) (Output, error) {
-	built, err := newWorkspace(ctx, j.Renderer, j.edit).build(j.repo, j.dir, types.HelmConfig{
+	w := newWorkspace(ctx, j.reader, j.edit)
+	built, err := w.build(j.repo, j.dir, types.HelmConfig{
 		KubeVersion: j.source.GetKubeVersionOrDefault(j.KubeVersion),
-		ApiVersions: j.source.GetAPIVersionsOrDefault(clusterAPIs()),
+		ApiVersions: j.source.GetAPIVersionsOrDefault(j.parent.apis),
 	})
 	if err != nil {
 		return Output{}, err
 	}
-	docs, problems := generated("kustomize's output for "+j.app.Name(), built.Text)
-	return Output{Documents: docs, Warnings: built.Warnings}, problems.Err()
+	docs, problems := generated(w.topFile.File, built.Text)
+	w.place(docs)
+	return Output{Documents: docs, Warnings: built.Warnings, Varies: built.Varies}, problems.Err()
 }
 
 // build runs kustomize on a directory, and removes the workspace.
@@ -82,12 +85,18 @@ func (w *workspace) build(repo *repository, dir string, helm types.HelmConfig) (
 	if err != nil {
 		return Output{}, err
 	}
-	w.top, helm.Enabled = top.String(), true
+	w.top = top.String()
 	if helm.Command, err = os.Executable(); err != nil {
 		return Output{}, err
 	}
-	options := krusty.MakeDefaultOptions()
-	options.Reorder, options.PluginConfig.HelmConfig = krusty.ReorderOptionUnspecified, helm
+	options, hasPlugins, err := kustomizeOptions(w.reader.buildOptions(), helm)
+	if err != nil {
+		return Output{}, err
+	}
+	if err := os.Setenv(repeatableVariable, strconv.FormatBool(w.reader.Repeatable)); err != nil {
+		return Output{}, err
+	}
+	defer func() { output.Varies = takeVaries() }()
 	resources, err := krusty.MakeKustomizer(options).Run(w, w.top)
 	if err == nil {
 		output.Text, err = resources.AsYaml()
@@ -98,6 +107,8 @@ func (w *workspace) build(repo *repository, dir string, helm types.HelmConfig) (
 	case err == nil:
 		output.Warnings = w.warnings.Sorted()
 		return output, nil
+	case hasPlugins && strings.Contains(err.Error(), "external plugins disabled"):
+		return Output{}, unsupported("%s uses a kustomize plugin, which runs only beside Argo CD", repo.at(dir))
 	case strings.Contains(err.Error(), notPrepared):
 		return Output{}, unsupported("%s: %s", repo.at(dir), notPrepared)
 	}

@@ -55,7 +55,7 @@ spec:
     spec:
       containers: [{name: a, image: 'host:5000/web:web'}, {name: b, image: 'valkey:7'}]
 `).Node))
-	equal(t, docs[0].At(nil).String(), "kustomize's output for web")
+	equal(t, docs[0].At(nil).String(), "local/base/d.yaml:1")
 
 	docs = manifests(t, r, "{repoURL: local, path: base, kustomize: {commonLabels: {a: b}, labelWithoutSelector: true}}")
 	if yamldoc.String(docs[0].Node, "metadata", "labels", "a") != "b" ||

@@ -54,7 +54,7 @@ func (j *job) setImages(k *types.Kustomization, images argo.KustomizeImages) err
 	own := maps.Clone(byName)
 	form := regexp.MustCompile(`^(?:([^=]+)=)?([^=@]+?)(?::([\w.-]*|\*))?(?:@(.+))?$`)
 	for _, written := range images {
-		m := form.FindStringSubmatch(j.env.Envsubst(string(written)))
+		m := form.FindStringSubmatch(j.substitute(string(written)))
 		if m == nil || m[1] == "" && m[3] == "" && m[4] == "" {
 			return j.fault("kustomize.images",
 				"the image %q is not valid: write NAME:TAG, NAME@DIGEST or NAME=IMAGE[:TAG]", written)
@@ -112,7 +112,7 @@ func (j *job) addPairs(to *map[string]string, pairs map[string]string, what stri
 		}
 		value := pairs[key]
 		if expand {
-			value = j.env.Envsubst(value)
+			value = j.substitute(value)
 		}
 		// The command line of kustomize edit loses a value's outer quotes.
 		if len(value) >= 2 && value[0] == '"' && value[len(value)-1] == '"' {

@@ -13,8 +13,10 @@ import (
 // A Renderer and its worker take turns to speak, in gob:
 //
 //	Renderer: task
-//	worker:   reply with a Need  } for each repository, chart or file that it reads
+//	worker:   reply with a Need  } for each repository, chart or file that it opens
 //	Renderer: supply             }
+//	worker:   reply with a Want  } for the names in a tree that it does not have yet,
+//	Renderer: filetree.Tree      } and for each file of it that it reads
 //	worker:   reply with the Output
 //
 // So the network, the cache and the user's credentials stay with the Renderer, and a worker can be killed at any time.
@@ -24,32 +26,48 @@ const maxMessage = 8000
 
 // task is one source of an Application, an ApplicationSet, or without a Document the kustomization in Dir.
 type task struct {
-	Document    yamldoc.Document
-	Source      int
-	Dir, Root   string
-	KubeVersion string
-	LocalOnly   bool
+	Document  yamldoc.Document
+	Source    int
+	Dir, Root string
+
+	// These are the Renderer's.
+	KubeVersion, BuildOptions string
+	LocalOnly, Repeatable     bool
+	Clusters                  []Cluster
 }
 
 type reply struct {
 	Need *origin
-	// HeldID names the tree that the worker still has, since many Applications may publish the same one.
-	HeldID string
+	Want *want
 
 	Output Output
+	Trace  trace
 	Error  portableError
 }
 
-// supply is a repository, whose files are in Dir or else in Tree.
+// want asks for one file of a tree or, without a Name, for all of them without their content.
+type want struct{ TreeID, Name string }
+
+func (w want) from(files *memory) filetree.Tree {
+	if w.Name != "" {
+		return filetree.Tree{w.Name: files.tree[w.Name]}
+	}
+	names := make(filetree.Tree, len(files.tree))
+	for name, file := range files.tree {
+		names[name] = filetree.File{Link: file.Link}
+	}
+	return names
+}
+
+// supply is a repository, whose files are in Dir or else in a tree.
 type supply struct {
 	Label, Revision string
-	Dir             string
-	TreeID          string
-	Tree            filetree.Tree
+	Dir, TreeID     string
 	Error           portableError
 }
 
-func supplyOf(repo *repository, err error, heldID string) supply {
+// supplyOf describes a repository, and adds its tree to those that the worker may ask for.
+func supplyOf(repo *repository, err error, trees map[string]*memory) supply {
 	if err != nil {
 		return supply{Error: portable(err)}
 	}
@@ -57,19 +75,16 @@ func supplyOf(repo *repository, err error, heldID string) supply {
 	switch files := repo.storage.(type) {
 	case disk:
 		s.Dir = string(files)
-	case memory:
-		// The Renderer keeps every tree, so no two have one address.
-		if s.TreeID = fmt.Sprintf("%p", files.tree); s.TreeID != heldID {
-			s.Tree = files.tree
-		}
+	case *memory:
+		s.TreeID, trees[files.id] = files.id, files
 	}
 	return s
 }
 
 // portableError keeps apart the kinds of error that this package's callers tell apart.
 type portableError struct {
-	Problems           problem.List
-	Unsupported, Other string
+	Problems                        problem.List
+	Unsupported, Unreachable, Other string
 }
 
 func portable(err error) (p portableError) {
@@ -81,6 +96,8 @@ func portable(err error) (p portableError) {
 		}
 	} else if errors.Is(err, ErrUnsupported) {
 		p.Unsupported = strings.TrimPrefix(shortened(err.Error()), ErrUnsupported.Error()+": ")
+	} else if errors.Is(err, ErrUnreachable) {
+		p.Unreachable = shortened(err.Error())
 	} else if err != nil {
 		p.Other = shortened(err.Error())
 	}
@@ -93,6 +110,8 @@ func (p portableError) unpack() error {
 		return p.Problems
 	case p.Unsupported != "":
 		return unsupported("%s", p.Unsupported)
+	case p.Unreachable != "":
+		return unreachable{errors.New(p.Unreachable)}
 	case p.Other != "":
 		return errors.New(p.Other)
 	}

@@ -3,16 +3,12 @@ package render
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
-
-	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
@@ -21,8 +17,12 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
 
-// maxHeld bounds the documents of one Renderer, which its caller keeps, by yamldoc.Size.
-const maxHeld int64 = 256 << 20
+const (
+	// maxHeld bounds the documents of one Renderer, which its caller keeps, by yamldoc.Size.
+	maxHeld int64 = 256 << 20
+	// allowance is how much of each Application is not counted, so that there may be many small ones.
+	allowance int64 = 32 << 10
+)
 
 // ErrUnsupported is matched by the error for what Argo CD may well render, and cannot be rendered here.
 var ErrUnsupported = errors.New("not rendered")
@@ -37,6 +37,9 @@ func unsupported(format string, args ...any) error {
 // It reads plain directories itself, since yamldoc bounds what they can take. Whatever runs a user's
 // template or kustomization is done by a worker: see IsSubprocess.
 type Renderer struct {
+	// Own, if it is set, is asked first about every Git repository, and returns nil for one that is not the
+	// user's. It is called concurrently. Its errors may be problems with no place.
+	Own func(repoURL, revision string) (*Files, error)
 	// Local holds directories as they will be published, by repoURL.
 	Local map[string]filetree.Tree
 	// Fetcher gets outside Git sources. Charts and files share its cache directory and its Offline.
@@ -45,113 +48,71 @@ type Renderer struct {
 	LocalOnly bool
 	// KubeVersion is what charts are told. It defaults to that of a new cluster.
 	KubeVersion string
+	// BuildOptions is argocd-cm's kustomize.buildOptions. It defaults to the platform's own, --enable-helm.
+	BuildOptions string
+	// Clusters are those for which Argo CD has a Secret.
+	Clusters []Cluster
+	// Repeatable gives templates stand-ins for random values and the time. The result is only fit to be compared.
+	Repeatable bool
+	// Cache, if it is set, is shared with other Renderers, and outlives this one.
+	Cache *Cache
 
 	memo memo
 	// held is the size of all the documents that it has returned.
 	held atomic.Int64
-	// turn guards the worker, which is started when it is first needed.
-	turn   sync.Mutex
-	worker *worker
+	// private stands in for a Cache that is not set.
+	private Cache
+	// outside pins the Cache's fetches, so that one render sees one state of the world.
+	outside    *memo
+	pinOutside sync.Once
 	// parent is set inside a worker.
 	parent *parent
 	// transport replaces the default for charts and files.
 	transport http.RoundTripper
 }
 
-// Output is what a render gives.
+// Files is one of the user's repositories at one revision.
+type Files struct {
+	// Label goes before each path in places and messages, unless it is ".".
+	Label string
+	// Tree must not change. One map should stand for one content, since each is indexed.
+	Tree filetree.Tree
+}
+
+// Output is what a render gives. Its nodes may be shared with other outputs, and must not be changed.
 type Output struct {
 	Documents []yamldoc.Document
+	// Tests are the objects that helm test would run. Argo CD applies none of them.
+	Tests []yamldoc.Document
+	// Templated is set if Helm, kustomize or Jsonnet made any of the objects.
+	Templated bool
 	// Text is set in place of Documents by Build.
 	Text     []byte
 	Warnings problem.List
+	// Read has the user's own files that were read, in order and named as places are. It is set after an error too.
+	Read []string
+	// Digest stands for the options and the content that the Documents come from, and for no other file.
+	// It is empty if they depend on the commit itself.
+	Digest string
+	// Varies names the template functions that were called and give another result each time.
+	Varies []string
 }
 
-// Manifests returns the objects that an Application deploys, without Argo CD's tracking annotation and
-// with their namespaces as written. A fault in the user's files is a problem.List.
-//
-// An object or a problem from a file has the place repoURL/path, with its line. The output of Helm and
-// kustomize has a description for a file, and no lines.
-func (r *Renderer) Manifests(ctx context.Context, app yamldoc.Document) (Output, error) {
-	jobs, err := r.jobs(app)
-	if err != nil {
-		return Output{}, err
-	}
-	var (
-		all      Output
-		problems problem.List
-		failure  error
-	)
-	for _, j := range jobs {
-		output, err := j.render(ctx)
-		if ctx.Err() != nil {
-			return Output{}, ctx.Err()
-		}
-		if err == nil {
-			err = r.hold(output.Documents)
-		}
-		if faults, ok := errors.AsType[problem.List](err); ok {
-			if problems.Add(placed(faults, app, j.node)); faults.HasLimit() {
-				break
-			}
-		} else if err != nil && (failure == nil || errors.Is(failure, ErrUnsupported) && !errors.Is(err, ErrUnsupported)) {
-			failure = err
-		}
-		all.Documents = append(all.Documents, output.Documents...)
-		all.Warnings.Add(output.Warnings)
-	}
-	if err := cmp.Or(problems.Err(), failure); err != nil {
-		return Output{}, err
-	}
-	all.Documents = lastOfEach(all.Documents, yamldoc.String(app.Node, "spec", "destination", "namespace"))
-	return all, nil
-}
+// Close ends the Renderer's workers, unless they are its Cache's.
+func (r *Renderer) Close() { r.private.Close() }
 
-// jobs returns one for each source of an Application that is more than a reference for the others.
-func (r *Renderer) jobs(app yamldoc.Document) (jobs []*job, err error) {
-	var typed struct{ Spec argo.ApplicationSpec }
-	if err := convert(yamldoc.Value(app.Node), &typed); err != nil {
-		return nil, faultAt(app.At(nil), "Application %s is not valid: %v", app.Name(), err)
-	}
-	spec, specNode := &typed.Spec, yamldoc.Get(app.Node, "spec")
-	if spec.SourceHydrator != nil {
-		return nil, unsupported("sourceHydrator needs Argo CD's commit server")
-	}
-	sources, nodes := spec.GetSources(), yamldoc.Items(yamldoc.Get(specNode, "sources"))
-	if len(sources) == 0 {
-		return nil, faultAt(app.At(specNode), "Application %s has neither spec.source nor spec.sources", app.Name())
-	}
-	if !spec.HasMultipleSources() {
-		nodes = append(nodes, yamldoc.Get(specNode, "source"))
-	}
-	for i, src := range sources {
-		if !spec.HasMultipleSources() || !src.IsRef() || src.Path != "" || src.IsHelm() || src.IsOCI() {
-			jobs = append(jobs, &job{Renderer: r, app: app, spec: spec, index: len(jobs), node: nodes[i], source: src})
-		}
-	}
-	return jobs, nil
-}
+func (r *Renderer) cache() *Cache { return cmp.Or(r.Cache, &r.private) }
 
-// hold counts documents that are about to be returned, and refuses those that pass the limit.
-func (r *Renderer) hold(docs []yamldoc.Document) error {
-	if most := limit.Scaled(maxHeld); r.held.Add(int64(yamldoc.Size(docs...))) > most {
+// hold counts the documents of one Application or set, and refuses those that pass the limit.
+func (r *Renderer) hold(size int64) error {
+	if most := limit.Scaled(maxHeld); r.held.Add(max(0, size-limit.Scaled(allowance))) > most {
 		return limitFault("its objects and those before them take more than %d MiB, which is the limit: %s",
 			most>>20, raiseLimits)
 	}
 	return nil
 }
 
-// lastOfEach keeps the last of the objects that have one identity.
-func lastOfEach(docs []yamldoc.Document, namespace string) []yamldoc.Document {
-	var kept []yamldoc.Document
-	seen := map[yamldoc.Identity]bool{}
-	for _, doc := range slices.Backward(docs) {
-		if identity := doc.Identity(namespace); doc.Name() == "" || !seen[identity] {
-			kept, seen[identity] = append(kept, doc), true
-		}
-	}
-	slices.Reverse(kept)
-	return kept
-}
+func sizeOf(docs []yamldoc.Document) int64 { return int64(yamldoc.Size(docs...)) }
 
 // convert copies a value into another type through JSON.
 func convert(from, to any) error {

@@ -164,7 +164,7 @@ func TestDirectoryFaults(t *testing.T) {
 	r := local(t, files{
 		"broken/a.yaml": configMap("a") + "data: [\n", "kindless/a.yaml": configMap("a") + "---\nx: y\n",
 		"json/a.json": "{\n\n,}", "package/package.json": "{}", "out/a.yaml": "-> ../../x", "loop/a.yaml": "-> a.yaml",
-		"jsonnet/a.jsonnet": "{}", "big/a.yaml": strings.Repeat("#", maxDirectorySize+1),
+		"big/a.yaml": strings.Repeat("#", maxDirectorySize+1),
 	})
 	for path, want := range map[string]string{
 		"broken":        "local/broken/a.yaml:5: not valid YAML",
@@ -183,9 +183,8 @@ func TestDirectoryFaults(t *testing.T) {
 	}
 	isFault(t, failure(t, r, "{repoURL: local, helm: {releaseName: a}, directory: {recurse: true}}"), "keep one")
 	isFault(t, failure(t, r, "{repoURL: 'file:///srv/repo'}"), "on this machine")
-	isUnsupported(t, failure(t, r, "{repoURL: local, path: jsonnet}"), "a.jsonnet is Jsonnet")
 	isUnsupported(t, failure(t, r, "{repoURL: local, plugin: {name: cue}}"), "plugin cue")
-	isFault(t, failure(t, r, "[{repoURL: local, path: jsonnet}, {repoURL: local, path: broken}]"), "not valid YAML")
+	isFault(t, failure(t, r, "[{repoURL: local, plugin: {}}, {repoURL: local, path: broken}]"), "not valid YAML")
 }
 
 func TestSeveralSourcesAndOutsideGit(t *testing.T) {

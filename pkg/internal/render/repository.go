@@ -31,9 +31,14 @@ type repository struct {
 	storage  storage
 }
 
+// isOwn reports whether the user can change its files.
+func (r *repository) isOwn() bool { return r.revision == unpublished }
+
 func (r *repository) at(name string) problem.Place {
 	if name = path.Clean(name); name == "." {
 		return problem.Place{File: r.label}
+	} else if r.label == "." {
+		return problem.Place{File: name}
 	}
 	return problem.Place{File: r.label + "/" + name}
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 )
@@ -27,9 +29,13 @@ type storage interface {
 type memory struct {
 	tree filetree.Tree
 	dirs map[string][]string
+	// id is how workers know it.
+	id string
+	// sums has the hashes of the files that were read.
+	sums sync.Map
 }
 
-func newMemory(tree filetree.Tree) memory {
+func newMemory(tree filetree.Tree) *memory {
 	dirs := map[string][]string{".": nil}
 	for name := range tree {
 		for known := false; !known; name = path.Dir(name) {
@@ -40,10 +46,10 @@ func newMemory(tree filetree.Tree) memory {
 	for _, names := range dirs {
 		slices.Sort(names)
 	}
-	return memory{tree, dirs}
+	return &memory{tree: tree, dirs: dirs, id: rand.Text()}
 }
 
-func (m memory) stat(name string) (fs.FileMode, string, error) {
+func (m *memory) stat(name string) (fs.FileMode, string, error) {
 	if _, ok := m.dirs[name]; ok {
 		return fs.ModeDir, "", nil
 	}
@@ -57,8 +63,8 @@ func (m memory) stat(name string) (fs.FileMode, string, error) {
 	return 0, "", nil
 }
 
-func (m memory) list(dir string) ([]string, error) { return m.dirs[dir], nil }
-func (m memory) read(name string) ([]byte, error)  { return m.tree[name].Data, nil }
+func (m *memory) list(dir string) ([]string, error) { return m.dirs[dir], nil }
+func (m *memory) read(name string) ([]byte, error)  { return m.tree[name].Data, nil }
 
 // disk is an absolute directory.
 type disk string

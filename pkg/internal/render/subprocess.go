@@ -31,15 +31,6 @@ func RunSubprocess(args []string) int {
 	return serveAsHelm(args)
 }
 
-// parent is a worker's line to the Renderer that started it.
-type parent struct {
-	encoder *gob.Encoder
-	decoder *gob.Decoder
-	// held is the latest of the user's own trees.
-	held   memory
-	heldID string
-}
-
 // serve does tasks until the Renderer has gone.
 func serve() int {
 	_ = os.MkdirAll(os.TempDir(), 0o700) // Only kustomize's charts need it, and they say so.
@@ -50,27 +41,34 @@ func serve() int {
 		limit.KillChildren(os.Getpid())
 		os.Exit(1)
 	}()
-	p := &parent{encoder: gob.NewEncoder(os.Stdout), decoder: gob.NewDecoder(input)}
+	p := &parent{encoder: gob.NewEncoder(os.Stdout), decoder: gob.NewDecoder(input), apis: clusterAPIs()}
+	varying := newVariation()
 	for {
 		var t task
 		if p.decoder.Decode(&t) != nil {
 			return 1
 		}
-		r := &Renderer{KubeVersion: t.KubeVersion, LocalOnly: t.LocalOnly, parent: p}
+		p.forgetIfFull()
+		r := (&Renderer{
+			KubeVersion: t.KubeVersion, BuildOptions: t.BuildOptions, LocalOnly: t.LocalOnly, Repeatable: t.Repeatable,
+			Clusters: t.Clusters, parent: p,
+		}).newReader()
+		varying.begin(t.Repeatable)
 		output, err := r.do(context.Background(), t)
+		output.Varies = append(output.Varies, varying.names()...)
 		if err == nil {
-			err = r.hold(output.Documents) // here too, so that the parent never reads more
+			err = r.hold(sizeOf(output.Documents)) // here too, so that the parent never reads more
 		}
 		if err != nil {
 			output = Output{}
 		}
-		if p.encoder.Encode(reply{Output: output, Error: portable(err)}) != nil {
+		if p.encoder.Encode(reply{Output: output, Trace: r.trace, Error: portable(err)}) != nil {
 			return 1
 		}
 	}
 }
 
-func (r *Renderer) do(ctx context.Context, t task) (Output, error) {
+func (r *reader) do(ctx context.Context, t task) (Output, error) {
 	switch {
 	case t.Document == yamldoc.Document{}:
 		return r.buildOnDisk(ctx, t.Dir, t.Root)
@@ -83,28 +81,4 @@ func (r *Renderer) do(ctx context.Context, t task) (Output, error) {
 		return Output{}, err
 	}
 	return jobs[t.Source].render(ctx)
-}
-
-// ask gets a repository from the Renderer.
-func (p *parent) ask(o origin) (*repository, error) {
-	if err := p.encoder.Encode(reply{Need: &o, HeldID: p.heldID}); err != nil {
-		return nil, err
-	}
-	var s supply
-	if err := p.decoder.Decode(&s); err != nil {
-		return nil, err
-	}
-	repo := &repository{label: s.Label, revision: s.Revision}
-	switch {
-	case s.Dir != "":
-		repo.storage = disk(s.Dir)
-	case s.TreeID == p.heldID:
-		repo.storage = p.held
-	case s.Revision == unpublished:
-		p.held, p.heldID = newMemory(s.Tree), s.TreeID
-		repo.storage = p.held
-	default:
-		repo.storage = newMemory(s.Tree)
-	}
-	return repo, s.Error.unpack()
 }

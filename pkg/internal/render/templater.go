@@ -148,6 +148,10 @@ func flatten(params parameters) parameters {
 			for key, inner := range value {
 				visit(prefix+"."+key, inner)
 			}
+		case map[string]string:
+			for key, inner := range value {
+				visit(prefix+"."+key, inner)
+			}
 		case []any:
 			for i, inner := range value {
 				visit(fmt.Sprint(prefix, ".", i), inner)

@@ -60,7 +60,7 @@ func (j *job) values(ctx context.Context, options *argo.ApplicationSourceHelm) (
 			if asString {
 				parse = strvals.ParseIntoString
 			}
-			if p.ForceString == asString && parse(p.Name+"="+escapeCommas(j.env.Envsubst(p.Value)), values) != nil {
+			if p.ForceString == asString && parse(p.Name+"="+escapeCommas(j.substitute(p.Value)), values) != nil {
 				return nil, j.fault("helm.parameters",
 					"the Helm parameter %q is not valid, or does not fit the values before it", p.Name)
 			}
@@ -158,9 +158,9 @@ func (j *job) locate(ctx context.Context, written, field string) (valueFile, err
 			return valueFile{}, unsupported("%s is an OCI source", first)
 		}
 		repo, err := j.git(ctx, other.RepoURL, other.TargetRevision, other.TagPrefix)
-		return valueFile{repo, path.Join(".", j.env.Envsubst(rest))}, err
+		return valueFile{repo, path.Join(".", j.substitute(rest))}, err
 	}
-	name := j.env.Envsubst(written)
+	name := j.substitute(written)
 	switch {
 	case isHTTP(name):
 		return valueFile{name: name}, nil

@@ -22,44 +22,8 @@ type worker struct {
 	decoder *gob.Decoder
 	stderr  strings.Builder
 	// temp is its temporary directory. It is removed from here, since a killed worker cannot.
-	temp string
-}
-
-// inWorker has a task done, one at a time so that a limit is blamed on the right one. subject is for messages.
-func (r *Renderer) inWorker(ctx context.Context, t task, subject string) (_ Output, err error) {
-	r.turn.Lock()
-	defer r.turn.Unlock()
-	if ctx.Err() != nil {
-		return Output{}, ctx.Err()
-	}
-	if r.worker == nil {
-		if r.worker, err = startWorker(); err != nil {
-			return Output{}, fmt.Errorf("starting a process to render %s: %w", subject, err)
-		}
-	}
-	t.KubeVersion, t.LocalOnly = r.KubeVersion, r.LocalOnly
-	for message := any(t); ; {
-		answer, err := r.worker.exchange(ctx, message, subject)
-		if err != nil {
-			r.worker = nil
-			return Output{}, err
-		}
-		if answer.Need == nil {
-			return answer.Output, answer.Error.unpack()
-		}
-		repo, err := r.open(ctx, *answer.Need)
-		message = supplyOf(repo, err, answer.HeldID)
-	}
-}
-
-// Close ends the Renderer's worker, if it has one.
-func (r *Renderer) Close() {
-	r.turn.Lock()
-	defer r.turn.Unlock()
-	if r.worker != nil {
-		_ = r.worker.stop() // It says only that it was killed.
-		r.worker = nil
-	}
+	temp    string
+	stopped bool
 }
 
 func startWorker() (*worker, error) {
@@ -85,8 +49,11 @@ func startWorker() (*worker, error) {
 	return w, w.command.Start()
 }
 
-// exchange sends a message and reads the reply. After an error the worker has stopped.
-func (w *worker) exchange(ctx context.Context, message any, subject string) (answer reply, err error) {
+// exchange sends a message, hands over what the worker wants of the trees, and returns its next other reply.
+// After an error the worker has stopped.
+func (w *worker) exchange(
+	ctx context.Context, message any, trees map[string]*memory, subject string,
+) (answer reply, err error) {
 	watching, done := context.WithCancel(ctx)
 	defer done()
 	verdict := make(chan string, 1)
@@ -97,8 +64,15 @@ func (w *worker) exchange(ctx context.Context, message any, subject string) (ans
 		}
 		verdict <- passed
 	}()
-	if err = w.encoder.Encode(message); err == nil {
-		err = w.decoder.Decode(&answer)
+	for {
+		answer = reply{}
+		if err = w.encoder.Encode(message); err == nil {
+			err = w.decoder.Decode(&answer)
+		}
+		if err != nil || answer.Want == nil {
+			break
+		}
+		message = answer.Want.from(trees[answer.Want.TreeID])
 	}
 	done()
 	passed := <-verdict
@@ -128,6 +102,7 @@ func (w *worker) kill() {
 func (w *worker) stop() error {
 	_ = w.command.Process.Kill() // It may have ended already.
 	ending := w.command.Wait()
+	w.stopped = true
 	_ = os.RemoveAll(w.temp)
 	return ending
 }

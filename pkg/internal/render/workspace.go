@@ -24,10 +24,10 @@ type workspace struct {
 	// FileSystem is empty. It has the methods that a build does not call.
 	filesys.FileSystem
 	// ctx is here because kustomize passes none.
-	ctx      context.Context
-	renderer *Renderer
-	dir      string
-	mounts   []mount
+	ctx    context.Context
+	reader *reader
+	dir    string
+	mounts []mount
 	// added holds downloaded files, and those of charts.
 	added map[string][]byte
 
@@ -45,6 +45,7 @@ type workspace struct {
 	warnings problem.List
 	// resources are the local ones that the kustomizations list.
 	resources []listed
+	written   written
 }
 
 type listed struct {
@@ -62,9 +63,9 @@ func (m mount) path(name string) string { return filepath.Join(m.dir, filepath.F
 // workspacePrefix is absolute, as the worker's temporary directory is.
 func workspacePrefix() string { return filepath.Join(os.TempDir(), "kustomize-workspace-") }
 
-func newWorkspace(ctx context.Context, r *Renderer, edit func(*types.Kustomization) error) *workspace {
+func newWorkspace(ctx context.Context, r *reader, edit func(*types.Kustomization) error) *workspace {
 	return &workspace{
-		FileSystem: filesys.MakeFsInMemory(), ctx: ctx, renderer: r, edit: edit,
+		FileSystem: filesys.MakeFsInMemory(), ctx: ctx, reader: r, edit: edit,
 		dir: workspacePrefix() + rand.Text(), added: map[string][]byte{},
 	}
 }

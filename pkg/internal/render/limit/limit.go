@@ -47,6 +47,8 @@ func Scaled[T ~int64](limit T) T {
 func Fit() {
 	// Garbage is collected before it would count, with room for the program's own pages.
 	debug.SetMemoryLimit(Scaled(maxMemory) / 8 * 7)
+	// A worker keeps little, so by default it would collect several times in each small chart.
+	debug.SetGCPercent(400)
 	// The work is serial, and on more threads the collector would only spend more processor time.
 	runtime.GOMAXPROCS(2)
 }
