@@ -28,13 +28,10 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
 )
 
-// Core applies the components side by side, and waits for them, unless the environment has them as planned.
+// Core applies the components side by side, and waits for them.
 func Core(
 	ctx context.Context, env *environment.Environment, monitor *wait.Monitor, reporter progress.Reporter, p *plan.Plan,
 ) error {
-	if CoreIsCurrent(env, p) {
-		return nil
-	}
 	env.Current = environment.Current{}
 	group, running := errgroup.WithContext(ctx)
 	for _, name := range core.Components() {

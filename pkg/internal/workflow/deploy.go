@@ -45,7 +45,7 @@ func (r Run) deploy(
 			packages.Excused, err = apply.Excused(ctx, env, p, slices.Concat(about.named, about.implied), rec.Failed, restarted)
 			return err
 		}),
-		func() error { return apply.Core(ctx, env, monitor, r.Reporter, p) },
+		when(!coreWasCurrent, func() error { return apply.Core(ctx, env, monitor, r.Reporter, p) }),
 		func() error { return volumes.Protect(ctx, env, monitor, *rec) },
 		func() error { return removals.Apply(ctx, rec) },
 		// What was removed may have taken a claim with it, whose volume the next claim of that name should get.
