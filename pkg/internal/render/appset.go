@@ -35,18 +35,21 @@ func (r *Renderer) Applications(ctx context.Context, set yamldoc.Document) ([]ya
 	return output.Documents, err
 }
 
-// Expand returns the Applications that an ApplicationSet generates. Each has the place of the set's template.
+// Expand returns the Applications that an ApplicationSet generates. Their places are in the set's template.
 // A fault in the user's files is a problem.List.
 func (r *Renderer) Expand(ctx context.Context, set yamldoc.Document) (Output, error) {
 	reader, template := r.newReader(), yamldoc.Get(set.Node, "spec", "template")
 	spec := yamldoc.Value(yamldoc.Get(set.Node, "spec"))
-	req := request{options: []any{set.At(template), set.Namespace(), spec, r.Clusters}}
+	var lines []int
+	yamldoc.Walk(set.Node, func(node *yaml.Node) { lines = append(lines, node.Line) })
+	req := request{options: []any{set.Name(), set.Namespace(), spec, r.Clusters}, places: []any{set.File, lines}}
 	output, err := reader.reuse(ctx, req, func() (Output, error) {
 		return reader.inWorker(ctx, task{Document: set, Clusters: r.Clusters}, "its generators and template")
 	})
 	if problems, ok := errors.AsType[problem.List](err); ok {
 		err = placed(problems, set, template)
 	}
+	output.Digest = "" // It would leave out the directories, which a generator only looks at.
 	return output, err
 }
 
@@ -85,7 +88,7 @@ func (r *reader) expand(ctx context.Context, set yamldoc.Document) ([]yamldoc.Do
 			case len(apps) == maxGenerated:
 				return nil, tooMany()
 			}
-			yamldoc.Walk(app.Node, func(node *yaml.Node) { node.Line = set.At(template).Line })
+			follow(app.Node, template, set.At(template).Line)
 			apps, names[app.Name()] = append(apps, app), true
 		}
 	}

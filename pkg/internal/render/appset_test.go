@@ -8,7 +8,7 @@ import (
 
 func expand(t *testing.T, spec string) ([]yamldoc.Document, error) {
 	r := local(t, files{
-		"apps/Web_1/x": "", "apps/db/x": "", "apps/.hidden/x": "", "apps/old/x": "",
+		"apps/Web_1/x": "", "apps/db/x": "", "apps/.hidden/in/x": "", "apps/old/x": "",
 		"env/dev/c.json":     `{"env": {"name": "dev", "zones": [1]}}`,
 		"env/eu/prod/c.json": `[{"env": {"name": "prod", "zones": [2]}}]`,
 	})
@@ -41,6 +41,11 @@ func TestGenerators(t *testing.T) {
 			"selector: {matchExpressions: [{key: id, operator: NotIn, values: [a]}]}}", "{{id}}", "{{.id}}", "b"},
 		{"{list: {elements: [{id: a}], template: {metadata: {name: own}}}}", "{{id}}", "{{.id}}", "own"},
 		{"{list: {elements: [{id: a}]}}", "{{id}}{{unknown}}", "", "a{{unknown}}"},
+		{"{git: {repoURL: local, directories: [{path: 'env/eu/*'}, {path: apps/db}, {path: 'gone/*'}]}}",
+			"{{path}}", "", "apps/db env/eu/prod"},
+		{"{git: {repoURL: local, directories: [{path: 'apps/.hidden/*'}]}}", "{{path}}", "", ""},
+		{"{git: {repoURL: local, files: [{path: 'en*/dev/c.json'}, {path: ./env/eu/}]}}", "{{env.name}}", "", "dev prod"},
+		{"{git: {repoURL: local, files: [{path: '/env/*'}, {path: '../*'}, {path: 'apps/db/x/*'}]}}", "{{path}}", "", ""},
 		{"{list: {elements: [{id: 'One Two..three four'}]}}", "", "{{slugify 15 .id | upper}}.{{slugify 6 false .id}}",
 			"ONE-TWO-THREE.one-tw"},
 		{"{matrix: {generators: [{list: {elements: [{d: db}]}}, {git: {repoURL: local, directories: " +
@@ -68,7 +73,7 @@ func TestGeneratedApplication(t *testing.T) {
     spec:
       project: default
       destination: {namespace: shop}
-      source: {repoURL: local, path: 'apps/{{.id}}', helm: {valuesObject: {a: ['{{.word}}', 10000000]}}}
+      source: {repoURL: local, path: 'apps/{{.id}}', helm: {valuesObject: {a: ['{{.word}}', 10000000], b: null}}}
   templatePatch: |
     spec:
       project: other
@@ -87,7 +92,8 @@ spec:
   source: {repoURL: local, path: apps/db, helm: {valuesObject: {a: ['no', 10000000]}}}
   syncPolicy: {automated: {prune: true}}
 `).Node))
-	equal(t, apps[0].At(nil).String(), "app.yaml:7")
+	equal(t, placesOf(apps[0], "", "spec.destination.namespace", "spec.source.path", "spec.syncPolicy.automated"),
+		"app.yaml:7 app.yaml:10 app.yaml:11 app.yaml:8")
 }
 
 func TestGeneratorFaults(t *testing.T) {
@@ -111,4 +117,39 @@ func TestGeneratorFaults(t *testing.T) {
 	}
 	_, err := expand(t, "{generators: [{matrix: {generators: ["+one+", {pullRequest: {}}]}}]}")
 	isUnsupported(t, err, "the pullRequest generator")
+}
+
+func TestClustersGenerator(t *testing.T) {
+	cluster := func(name, server, env string) Cluster {
+		return Cluster{
+			Name: name, Server: server, Annotations: map[string]string{"region": "eu-" + env},
+			Labels: map[string]string{"argocd.argoproj.io/secret-type": "cluster", "env": env},
+		}
+	}
+	const prod = "{clusters: {selector: {matchLabels: {env: prod}}, values: {v: new}}}"
+	for _, c := range []struct{ generator, plain, goTemplate, want string }{
+		{"{clusters: {}}", "{{nameNormalized}}", "{{.nameNormalized}}", "dev-1 prod in-cluster"},
+		{prod, "{{metadata.annotations.region}}", "{{.metadata.annotations.region}}", "eu-prod"},
+		{"{clusters: {selector: {matchExpressions: [{key: env, operator: NotIn, values: [prod]}]}}}",
+			"{{metadata.labels.env}}", `{{index .metadata.labels "env"}}{{index .metadata.labels "none"}}`, "dev"},
+		{"{merge: {mergeKeys: [server], generators: [{clusters: {values: {v: old}}}, " + prod + "]}}",
+			"{{nameNormalized}}-{{values.v}}", "{{.nameNormalized}}-{{.values.v}}", "dev-1-old prod-new in-cluster-old"},
+		{"{matrix: {generators: [{list: {elements: [{e: dev}]}}, {clusters: {selector: {matchLabels: {env: '{{.e}}'}}}}]}}",
+			"", "{{.name}}", "Dev_1"},
+		{"{clusters: {flatList: true}}", "", "{{range .clusters}}{{.name}}.{{end}}", "Dev_1.prod.in-cluster."},
+	} {
+		for useGo, name := range map[string]string{"false": c.plain, "true": c.goTemplate} {
+			if name == "" {
+				continue
+			}
+			r := local(t, nil)
+			r.Clusters = []Cluster{cluster("prod", "https://b", "prod"), cluster("Dev_1", "https://a", "dev")}
+			output, err := r.Expand(t.Context(), document(t,
+				"kind: ApplicationSet\nspec: {goTemplate: "+useGo+", generators: ["+c.generator+"], "+
+					"template: {metadata: {name: '"+name+"'}}}"))
+			if err != nil || names(output.Documents) != c.want {
+				t.Errorf("%s with %s: got %q, %v; want %q", c.generator, name, names(output.Documents), err, c.want)
+			}
+		}
+	}
 }

@@ -27,6 +27,8 @@ type request struct {
 	options any
 	// sources are the Git sources that were left out.
 	sources []origin
+	// places is what the output's files and lines take from the request, which is no part of its digest.
+	places any
 }
 
 func applicationRequest(app yamldoc.Document, spec *argo.ApplicationSpec) request {
@@ -45,7 +47,8 @@ func applicationRequest(app yamldoc.Document, spec *argo.ApplicationSpec) reques
 		sources[i].RepoURL, sources[i].TargetRevision, sources[i].TagPrefix = strconv.Itoa(slices.Index(origins, o)), "", ""
 	}
 	namespace := cmp.Or(app.Namespace(), argoNamespace)
-	return request{[]any{app.Name(), namespace, spec.Destination.Namespace, spec.GetProject(), sources}, origins}
+	options := []any{app.Name(), namespace, spec.Destination.Namespace, spec.GetProject(), sources}
+	return request{options: options, sources: origins}
 }
 
 func (r *Renderer) key(req request) sum {
@@ -89,6 +92,9 @@ func (t trace) inputs(req request) inputs {
 func (r *Renderer) answers(ctx context.Context, key sum, req request, in inputs) (state sum, digest string) {
 	used, seen := sha256.New(), sha256.New()
 	used.Write(key[:])
+	if req.places != nil {
+		writeAll(seen, fmt.Sprint(req.places))
+	}
 	for _, one := range in.readings {
 		if one.source >= 0 {
 			one.origin = req.sources[one.source]
@@ -114,7 +120,8 @@ func (r *Renderer) answers(ctx context.Context, key sum, req request, in inputs)
 	}
 	content := used.Sum(nil)
 	seen.Write(content)
-	if slices.ContainsFunc(in.variables, func(name string) bool { return strings.HasPrefix(name, "ARGOCD_APP_REVISION") }) {
+	isRevision := func(name string) bool { return strings.HasPrefix(name, "ARGOCD_APP_REVISION") }
+	if slices.ContainsFunc(in.variables, isRevision) {
 		return sum(seen.Sum(nil)), ""
 	}
 	return sum(seen.Sum(nil)), hex.EncodeToString(content)

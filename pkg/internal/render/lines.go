@@ -55,7 +55,8 @@ func twinItems(items, written []*yaml.Node) []*yaml.Node {
 	named := map[string]*yaml.Node{}
 	var nameless []*yaml.Node
 	for _, item := range written {
-		if name := yamldoc.String(item, "name"); name == "" || strings.Contains(name, unknown) {
+		name := yamldoc.String(item, "name")
+		if name == "" || strings.Contains(name, unknown) || strings.Contains(name, "{{") {
 			nameless = append(nameless, item)
 		} else if named[name] == nil {
 			named[name] = item

@@ -92,7 +92,7 @@ type Output struct {
 	// Read has the user's own files that were read, in order and named as places are. It is set after an error too.
 	Read []string
 	// Digest stands for the options and the content that the Documents come from, and for no other file.
-	// It is empty if they depend on the commit itself.
+	// It is empty if they depend on the commit itself, and for an ApplicationSet.
 	Digest string
 	// Varies names the template functions that were called and give another result each time.
 	Varies []string

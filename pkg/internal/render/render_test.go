@@ -211,11 +211,3 @@ func TestSeveralSourcesAndOutsideGit(t *testing.T) {
 	equal(t, server.Counts(), gitserver.Counts{Listings: 1, ShallowPacks: 1})
 	isFault(t, failure(t, r, strings.Replace(src, "HEAD", "nope", 1)), "app.yaml:5: Application web: ")
 }
-
-func BenchmarkDirectory(b *testing.B) {
-	r, doc := local(b, files{"a.yaml": configMap("a"), "b.yaml": configMap("b")}), app(b, "{repoURL: local, path: .}")
-	for b.Loop() {
-		_, err := r.Manifests(b.Context(), doc)
-		must(b, err)
-	}
-}

@@ -127,6 +127,9 @@ func (t templater) fillAll(typed any, params parameters, isGenerator bool) (fill
 		case map[string]any:
 			out := make(map[string]any, len(value))
 			for _, key := range slices.Sorted(maps.Keys(value)) {
+				if value[key] == nil {
+					continue // as Argo CD does, so that a null in valuesObject cannot remove a chart's default
+				}
 				name, _ := visit(key, append(path, key, "(key)")).(string)
 				out[name] = visit(value[key], append(path, key))
 			}

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"math/big"
 	"reflect"
@@ -71,11 +72,13 @@ func standIns() map[string]any {
 		"randBytes": func(count int) string {
 			return base64.StdEncoding.EncodeToString([]byte(seededText(lower, count)))
 		},
-		"randInt": func(low, high int) int { return low + (high-low)/2 },
+		"randInt": func(low, high int) int {
+			return low + int(crc32.ChecksumIEEE(fmt.Appendln(nil, low, high))>>1)%(high-low)
+		},
 		"shuffle": func(text string) string { return text },
 		"uuidv4":  func() string { return "00000000-0000-4000-8000-000000000000" },
 		"now":     standInTime,
-		"ago":     func(any) string { return "0s" },
+		"ago":     func(since any) string { return seededText(digits[1:], 6, fmt.Sprint(since)) + "s" },
 		"bcrypt":  func(password string) string { return "$2a$10$" + seededText(lower, 53, password) },
 		"htpasswd": func(user, password string) string {
 			return user + ":$2a$10$" + seededText(lower, 53, password)
