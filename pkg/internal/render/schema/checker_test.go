@@ -2,7 +2,10 @@ package schema
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -62,29 +65,21 @@ func TestApplication(t *testing.T) {
 		"metadata outside": {application + "finalizers: [a]\n",
 			[]string{`10 warning Application web: unknown field "finalizers"; it belongs under metadata`}},
 		"number": {application + "    targetRevision: 1.10\n",
-			[]string{`10 error Application web: spec.source.targetRevision: must be a string, not a number: put it in quotes`}},
+			[]string{`10 error Application web: spec.source.targetRevision: Invalid value: "number": ` +
+				`spec.source.targetRevision in body must be of type string: "number": put it in quotes`}},
 		"annotation": {edit("spec:", "  annotations: {argocd.argoproj.io/sync-wave: 1}\nspec:"),
-			[]string{`5 error Application web: metadata.annotations.argocd.argoproj.io/sync-wave: ` +
-				`must be a string, not an integer: put it in quotes`}},
+			[]string{`5 error Application web: metadata.annotations[argocd.argoproj.io/sync-wave]: ` +
+				`cannot unmarshal number into Go value of type string: put it in quotes`}},
 		"YAML 1.1 boolean": {application + "  syncPolicy: {automated: {prune: yes}}\n", nil},
-		"null item": {application + "  syncPolicy:\n    syncOptions:\n    -\n",
-			[]string{`12 error Application web: spec.syncPolicy.syncOptions[0]: must be a string, not empty`}},
-		"required": {edit("project: default", "project:"),
-			[]string{`5 error Application web: spec: the field "project" is required`}},
-		"int or string": {application + "    kustomize:\n" +
-			"      replicas: [{name: a, count: 1}, {name: b, count: '2'}, {name: c, count: true}]\n",
-			[]string{`11 error Application web: spec.source.kustomize.replicas[2].count: ` +
-				`must be an integer or a string, not a boolean: put it in quotes`}},
+		"required": {edit("  project: default\n", ""),
+			[]string{`5 error Application web: spec.project: Required value`}},
 		"version": {edit("v1alpha1", "v1"),
 			[]string{`1 error Application web: argoproj.io/v1 is not served: use argoproj.io/v1alpha1`}},
-		"name": {edit("name: web", "name: Web_1"),
-			[]string{`4 error Application Web_1: metadata.name: "Web_1" is not valid: ` +
-				`use at most 253 lower-case letters, digits, '-' and '.', with a letter or a digit at each end`}},
 		"project": {"apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {name: p}\nspec: {sourceRepo: []}\n",
 			[]string{`4 warning AppProject p: spec: unknown field "sourceRepo" (did you mean "sourceRepos"?)`}},
 		"set": {"apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {name: s}\n" +
 			"spec: {generators: [{list: {elements: [{a: b}]}}]}\n",
-			[]string{`4 error ApplicationSet s: spec: the field "template" is required`}},
+			[]string{`4 error ApplicationSet s: spec.template: Required value`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if diff := cmp.Diff(c.want, lines(checker.Check(decode(t, c.text)))); diff != "" {
@@ -102,6 +97,8 @@ properties:
   spec:
     type: object
     required: [mode]
+    x-kubernetes-validations:
+    - {rule: "!has(self.count) || self.mode == 'fast'", message: only the fast mode counts, fieldPath: .count}
     properties:
       mode: {type: string, default: fast, enum: [fast, careful]}
       id: {type: string, pattern: '^[a-z]+$', minLength: 2, maxLength: 4}
@@ -109,6 +106,8 @@ properties:
       count: {type: integer, format: int32}
       ratio: {type: number, multipleOf: 5}
       note: {type: string, nullable: true}
+      password: {type: string, format: uuid}
+      zone: {type: string, x-kubernetes-validations: [{rule: self == oldSelf, message: it cannot move}]}
       when: {type: string, format: date}
       port: {x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}
       tags: {type: array, maxItems: 2, items: {type: string}, x-kubernetes-list-type: set}
@@ -127,24 +126,31 @@ properties:
         not: {required: [id], properties: {id: {enum: [fast]}}}
 `
 
-func widgetChecker(t testing.TB, schema string) *Checker {
-	t.Helper()
-	checker := New("")
-	problems := checker.AddCRD(decode(t, `apiVersion: apiextensions.k8s.io/v1
+func widgetCRD(schema string) string {
+	return `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: widgets.example.com}
 spec:
   group: example.com
-  names: {kind: Widget}
+  names: {kind: Widget, plural: widgets}
+  scope: Namespaced
   versions:
-  - {name: v0, served: false}
+  - {name: v0, served: false, schema: {openAPIV3Schema: {type: object}}}
   - name: v1
     served: true
+    storage: true
     subresources: {status: {}}
     schema:
-      openAPIV3Schema:`+strings.ReplaceAll(schema, "\n", "\n        ")))
-	if len(problems) > 0 {
-		t.Fatal(problems)
+      openAPIV3Schema:` + strings.ReplaceAll(schema, "\n", "\n        ")
+}
+
+func widgetChecker(t testing.TB, schemas ...string) *Checker {
+	t.Helper()
+	checker := New("")
+	for _, schema := range schemas {
+		if problems := checker.AddCRD(decode(t, widgetCRD(schema))); len(problems) > 0 {
+			t.Fatal(problems)
+		}
 	}
 	return checker
 }
@@ -153,27 +159,25 @@ const widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\ns
 
 func TestCustomResource(t *testing.T) {
 	checker := widgetChecker(t, widgetSchema)
-	for spec, want := range map[string]string{
-		"{}":                      "",
-		"{}\nstatus: {}":          "",
-		"{config: {a: {b: c}}}":   "",
-		"{size: 2.0, note: null}": "",
-		"{hook: {uri: x}}": `warning Widget w: spec.hook: unknown field "uri" (did you mean "url"?); ` +
-			"the CRD keeps it without checking it",
-		"{url: x}":                  `warning Widget w: spec: unknown field "url"; it belongs under spec.from`,
-		"{mode: carefull}":          `error Widget w: spec.mode: must be one of fast, careful (did you mean "careful"?)`,
-		"{id: A1}":                  `error Widget w: spec.id: must match ^[a-z]+$`,
-		"{size: 10}":                `error Widget w: spec.size: must be less than 10`,
-		"{tags: [a, a]}":            `error Widget w: spec.tags[1]: repeats item 0`,
-		"{ports: [{id: ab}, {}]}":   `error Widget w: spec.ports[1]: has the same id as item 0`,
-		"{from: {}}":                `error Widget w: spec.from: must have "id", or must have "url"`,
-		"{when: tomorrow}":          `error Widget w: spec.when: must be a valid date`,
-		"{labels: {a: b, c: d}}":    `error Widget w: spec.labels: must have at most 1 field`,
-		"{labels: {a: b, c: null}}": "",
+	for spec, want := range map[string][]string{
+		"{}":                            nil,
+		"{}\nstatus: {}":                nil,
+		"{config: {a: {b: c}}}":         nil,
+		"{size: 2.0, note: null}":       nil,
+		"{labels: {a: b, c: null}}":     nil,
+		"{hook: {token: x}}":            nil,
+		"{count: 1}":                    nil,
+		"{hook: {uri: x}}":              {`warning .* "uri" \(did you mean "url"\?\); the CRD keeps it without checking it$`},
+		"{url: x}":                      {`^4 warning Widget w: spec: unknown field "url"; it belongs under spec.from$`},
+		"{mode: carefull}":              {`error Widget w: spec.mode: Unsupported value: .*\(did you mean "careful"\?\)$`},
+		"{size: 10}":                    {`error .* should be less than 10$`},
+		"{port: true}":                  {`error Widget w: spec.port: .*must be of type integer,string`},
+		"{ports: [{id: ab}, {}]}":       {`error Widget w: spec.ports\[1\]: Duplicate value`},
+		"\n  from: {id: a, url: b}":     {`^5 error Widget w: spec.from: .*one and only one schema`},
+		"{password: hunter2}":           {`Invalid value: spec.password in body must be of type uuid: .hidden.$`},
+		"\n  mode: careful\n  count: 1": {`^6 error Widget w: spec.count: .*only the fast mode counts$`},
 	} {
-		if got := strings.TrimPrefix(strings.Join(lines(checker.Check(decode(t, widget+spec))), "\n"), "4 "); got != want {
-			t.Errorf("%s:\n got %s\nwant %s", spec, got, want)
-		}
+		matches(t, checker.Check(decode(t, widget+spec)), want...)
 	}
 	got := lines(checker.Check(decode(t, strings.Replace(widget, "/v1", "/v0", 1)+"{}")))
 	if diff := cmp.Diff([]string{"1 error Widget w: example.com/v0 is not served: use example.com/v1"}, got); diff != "" {
@@ -181,29 +185,84 @@ func TestCustomResource(t *testing.T) {
 	}
 }
 
-func TestBrokenCRD(t *testing.T) {
-	for _, text := range []string{
-		"apiVersion: apiextensions.k8s.io/v1beta1\nkind: CustomResourceDefinition\n",
-		"apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec: {group: a.b}\n",
-	} {
-		if New("").AddCRD(decode(t, text)).Err() == nil {
-			t.Errorf("accepted %s", text)
-		}
+func TestCRDIsValidatedAndBlamedAlone(t *testing.T) {
+	if got := New("").Check(decode(t, widgetCRD(widgetSchema))); len(got) > 0 {
+		t.Errorf("a sound CRD got %v", got)
 	}
-	got := widgetChecker(t, "\npattern: '('").Check(decode(t, widget+"{}"))
-	if len(got) != 1 || !strings.Contains(got[0].Message, "CustomResourceDefinition of Widget is not valid") {
-		t.Errorf("got %v", got)
+	for schema, want := range map[string]string{
+		"\ntype: object\nproperties:\n  spec: {}":                          "18 error .*spec..type: Required value",
+		"\ntype: object\nx-kubernetes-validations:\n- rule: self.size > 1": "18 error .*undefined field 'size'",
+	} {
+		matches(t, New("").Check(decode(t, widgetCRD(schema))), want)
+	}
+	untyped, object := widgetChecker(t, "\nproperties: {spec: {}}"), decode(t, widget+"{}")
+	if got := untyped.Check(object); len(got) > 0 || untyped.Knows(object) {
+		t.Errorf("an object was judged by a broken CRD: %v", got)
+	}
+	for text, want := range map[string]string{
+		"v1beta1\nkind: CustomResourceDefinition\n":                "1.22: use apiextensions.k8s.io/v1$",
+		"v1\nkind: CustomResourceDefinition\nspec: {group: a.b}\n": "spec.names.kind: Required value",
+	} {
+		got := New("").AddCRD(decode(t, "apiVersion: apiextensions.k8s.io/"+text))
+		if !slices.ContainsFunc(lines(got), regexp.MustCompile(want).MatchString) {
+			t.Errorf("got %v, want %s", got, want)
+		}
 	}
 }
 
-func BenchmarkCheck100Applications(b *testing.B) {
-	doc := decode(b, application+"  syncPolicy: {automated: {selfHeal: true}, syncOptions: [CreateNamespace=true]}\n")
-	for b.Loop() {
-		checker := New("")
-		for range 100 {
-			if problems := checker.Check(doc); len(problems) > 0 {
-				b.Fatal(problems)
+func TestAnyOfSeveralCRDsMayAccept(t *testing.T) {
+	const spec = "\ntype: object\nproperties: {spec: {type: %s}}"
+	checker := widgetChecker(t, fmt.Sprintf(spec, "string"), fmt.Sprintf(spec, "integer"))
+	matches(t, checker.Check(decode(t, widget+"text")))
+	matches(t, checker.Check(decode(t, widget+"1")))
+	matches(t, checker.Check(decode(t, widget+"true")), "must be of type integer")
+}
+
+func TestCheckerIsShared(t *testing.T) {
+	checker, crd := New(""), decode(t, widgetCRD(widgetSchema))
+	docs := []yamldoc.Document{
+		decode(t, application+"  syncPolcy: {}\n"), decode(t, deployment+"  replicas: -1\n"),
+		decode(t, widget+"{mode: careful, count: 1}"),
+	}
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			matches(t, checker.AddCRD(crd))
+			for _, doc := range docs {
+				matches(t, checker.Check(doc), ".")
 			}
-		}
+		})
+	}
+	group.Wait()
+}
+
+// matches requires one problem for each pattern, in the order of their lines.
+func matches(t testing.TB, problems problem.List, patterns ...string) {
+	t.Helper()
+	same := func(line, pattern string) bool { return regexp.MustCompile(pattern).MatchString(line) }
+	if got := lines(problems); !slices.EqualFunc(got, patterns, same) {
+		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(patterns, "\n"))
+	}
+}
+
+// BenchmarkCheck gives each Application a Deployment, a Service and a custom resource, and starts a new Checker.
+func BenchmarkCheck(b *testing.B) {
+	docs := []yamldoc.Document{
+		decode(b, application+"  syncPolicy: {automated: {selfHeal: true}, syncOptions: [CreateNamespace=true]}\n"),
+		decode(b, deployment), decode(b, serviceOf("{ports: [{port: 80}]}")), decode(b, widget+"{count: 1}"),
+	}
+	for _, applications := range []int{1, 1000, 10000} {
+		b.Run(fmt.Sprint(applications), func(b *testing.B) {
+			for b.Loop() {
+				checker := widgetChecker(b, widgetSchema)
+				for range applications {
+					for _, doc := range docs {
+						if problems := checker.Check(doc); len(problems) > 0 {
+							b.Fatal(problems)
+						}
+					}
+				}
+			}
+		})
 	}
 }

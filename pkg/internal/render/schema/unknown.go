@@ -2,44 +2,89 @@ package schema
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
 
-// unknown warns of a key that the object at path does not declare.
-func (w *walker) unknown(key *yaml.Node, s *shape, path string) {
-	known := slices.Collect(maps.Keys(s.Properties))
-	advice := problem.Suggest(key.Value, known)
-	if home, ok := w.version.home(key.Value, path); ok {
-		if home == "" {
-			advice += "; it belongs at the top level"
-		} else {
-			advice += "; it belongs under " + home
-		}
-	} else if s.KeepsUnknown {
-		advice += "; the CRD keeps it without checking it"
+// rootOutline is the outline of a whole kind.
+type rootOutline struct {
+	*outline
+	// places has the paths of the objects that declare each field.
+	places func() map[string][]string
+}
+
+func newRoot(o *outline) *rootOutline {
+	return &rootOutline{o, sync.OnceValue(func() map[string][]string {
+		places := map[string][]string{}
+		addPlaces(places, o, "", map[*outline]bool{})
+		return places
+	})}
+}
+
+func addPlaces(places map[string][]string, o *outline, path string, above map[*outline]bool) {
+	// Nobody writes a status, nor Argo CD's record of an operation.
+	if o == nil || above[o] || path == "status" || path == "operation" || strings.HasSuffix(path, ".managedFields") {
+		return
 	}
-	w.problems.Warnf(w.doc.At(key), "%s: unknown field %q%s", w.subject(path), key.Value, advice)
+	above[o] = true
+	defer delete(above, o)
+	for name, inner := range o.fields {
+		places[name] = append(places[name], path)
+		addPlaces(places, inner, strings.TrimPrefix(path+"."+name, "."), above)
+	}
+	addPlaces(places, o.items, path+"[]", above)
+	addPlaces(places, o.values, path+"[]", above)
+}
+
+// unknownFields warns of each key that a document's kind does not declare.
+func (r *report) unknownFields(root *rootOutline) {
+	visitor{unknown: func(key *yaml.Node, in *outline, at *field.Path) {
+		if in.keeps && in.freeForm() || r.full(problem.Warning) {
+			return
+		}
+		path := pathText(at)
+		advice := problem.Suggest(key.Value, slices.Collect(maps.Keys(in.fields)))
+		switch home, found := root.home(key.Value, path); {
+		case found && home == "":
+			advice += "; it belongs at the top level"
+		case found:
+			advice += "; it belongs under " + home
+		case in.keeps && advice == "":
+			return // Nothing says that it is a mistake.
+		case in.keeps:
+			advice += "; the CRD keeps it without checking it"
+		}
+		r.add(problem.Warning, RuleUnknownField, key, path, fmt.Sprintf("unknown field %q%s", key.Value, advice))
+	}}.walk(r.doc.Node, r.doc.Node, root.outline, nil)
+}
+
+// freeForm reports whether an object declares no field, beyond those of any resource.
+func (o *outline) freeForm() bool {
+	for name := range o.fields {
+		if name != "apiVersion" && name != "kind" && name != "metadata" {
+			return false
+		}
+	}
+	return true
 }
 
 // home returns the path nearest to from of an object that declares a field.
-func (v *version) home(field, from string) (string, bool) {
-	v.index.Do(func() {
-		v.places = map[string][]string{}
-		v.addPlaces(v.Schema.OpenAPIV3Schema, "")
-		v.addPlaces(objectMeta(), "metadata")
-	})
-	if len(v.places[field]) == 0 {
+func (root *rootOutline) home(name, from string) (string, bool) {
+	places := root.places()[name]
+	if len(places) == 0 {
 		return "", false
 	}
 	steps := func(path string) []string { return strings.FieldsFunc(path, func(r rune) bool { return r == '.' }) }
-	here := steps(regexp.MustCompile(`\[\d+\]`).ReplaceAllString(from, "[]"))
+	here := steps(regexp.MustCompile(`\[[^]]*\]`).ReplaceAllString(from, "[]"))
 	distance := func(path string) int {
 		there, shared := steps(path), 0
 		for shared < min(len(here), len(there)) && here[shared] == there[shared] {
@@ -47,20 +92,10 @@ func (v *version) home(field, from string) (string, bool) {
 		}
 		return len(here) + len(there) - 2*shared
 	}
-	return slices.MinFunc(v.places[field], func(a, b string) int {
+	nearest := slices.MinFunc(places, func(a, b string) int {
 		return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-	}), true
-}
-
-func (v *version) addPlaces(s *shape, path string) {
-	// Nobody writes a status, nor Argo CD's record of an operation.
-	if s == nil || path == "status" || path == "operation" || path == "metadata.managedFields" {
-		return
-	}
-	for name, field := range s.Properties {
-		v.places[name] = append(v.places[name], path)
-		v.addPlaces(field, join(path, name))
-	}
-	v.addPlaces(s.Items, path+"[]")
-	v.addPlaces(s.AdditionalProperties.values, join(path, "*"))
+	})
+	// A name that is common, and far away, is there by chance.
+	const near = 3
+	return nearest, len(places) == 1 || distance(nearest) <= near
 }
