@@ -35,6 +35,16 @@ func (p *planner) finishApplications() {
 			p.checkNamespace(app)
 			p.publish(pkg, app, names)
 		}
+		for _, object := range pkg.Objects {
+			dropServerFields(object.Node)
+		}
+	}
+	// These come last, so that they never take the name that a directory of an Application has had.
+	for _, pkg := range p.plan.Packages {
+		if pkg.Repository != nil {
+			p.publishRepository(pkg, names)
+		}
+		p.publishNested(pkg, names)
 	}
 }
 
@@ -65,30 +75,42 @@ func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer
 		}
 		for _, key := range []string{"targetRevision", "revision"} {
 			revision := yamldoc.String(source, key)
-			isPublished := slices.Contains([]string{"", "HEAD", Branch, "refs/heads/" + Branch}, revision)
-			if !isPublished && !strings.Contains(revision, "{{") {
+			if !MayBeBranch(revision) {
 				p.problems.Warnf(app.At(yamldoc.Get(source, key)),
 					"a cnoe:// directory has only the branch %s, which is used in place of %q", Branch, revision)
 				yamldoc.Set(source, yamldoc.Scalar("HEAD"), key)
 			}
 		}
 	})
-	for _, reference := range references {
-		dir := load.DirectoryOf(reference.Value)
-		directory, loaded := pkg.Directories[dir]
-		if !loaded {
-			p.problems.Errorf(app.At(reference),
-				"%s: a cnoe:// path cannot come from a patch or a value: write it in the Application", reference.Value)
-			continue
-		}
-		if urls[dir] == "" {
+	urlOf := func(reference string) string {
+		dir := load.DirectoryOf(reference)
+		if directory, loaded := pkg.Directories[dir]; loaded && urls[dir] == "" {
 			name := names.of(p.Platform.Name, app, dir, directory)
 			urls[dir] = repositoryPrefix + name + ".git"
 			repository := Repository{Name: name, URL: urls[dir], Origin: pkg.Path(dir), Files: pkg.Trees[dir]}
 			app.Repositories = append(app.Repositories, repository)
 		}
-		yamldoc.Set(reference, yamldoc.Scalar(urls[dir]))
+		return urls[dir]
 	}
+	for _, reference := range references {
+		if url := urlOf(reference.Value); url != "" {
+			yamldoc.Set(reference, yamldoc.Scalar(url))
+		} else if pkg.Repository != nil {
+			p.problems.Errorf(app.At(reference), "%s: the repository has no such directory", reference.Value)
+		} else {
+			p.problems.Errorf(app.At(reference),
+				"%s: a cnoe:// path cannot come from a patch or a value: write it in the Application", reference.Value)
+		}
+	}
+	yamldoc.Walk(yamldoc.Get(app.Node, "spec"), func(node *yaml.Node) { node.Value = p.nested.Replace(node.Value, urlOf) })
+}
+
+// MayBeBranch reports whether a revision names the branch of a published directory, or is a template that could.
+func MayBeBranch(revision string) bool {
+	start, _, isTemplate := strings.Cut(revision, "{{")
+	return slices.ContainsFunc([]string{"", "HEAD", Branch, "refs/heads/" + Branch}, func(name string) bool {
+		return name == revision || isTemplate && strings.HasPrefix(name, start)
+	})
 }
 
 // repositoryNamer keeps to Gitea's rules: up to 100 letters, digits, dots, dashes and underscores,

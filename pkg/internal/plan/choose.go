@@ -135,6 +135,13 @@ func (c *chooser) addGiven() {
 				c.authors[app.Name()] = pkg
 			}
 		}
+		if survey := c.plan.Overrides.Survey; survey != nil && pkg.Repository != nil {
+			for _, member := range survey.Members {
+				if member.Package == pkg.Name && (member.Skipped == "" || member.Held) {
+					c.authors[member.Name] = pkg
+				}
+			}
+		}
 	}
 }
 

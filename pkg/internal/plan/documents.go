@@ -56,7 +56,7 @@ func (d *documents) edit(target spec.Target) []yamldoc.Document {
 		return len(found) > before
 	}
 	for _, component := range core.Components() {
-		if cmp.Or(target.Package, component) == component {
+		if cmp.Or(target.Package, component) == component && target.Path == "" {
 			add(d.plan.Core[component]...)
 		}
 	}
@@ -65,15 +65,18 @@ func (d *documents) edit(target spec.Target) []yamldoc.Document {
 		packages = named(packages, target.Package)
 	}
 	for _, pkg := range packages {
-		for _, app := range pkg.Applications {
-			add(app.Document)
+		if target.Path == "" {
+			for _, app := range pkg.Applications {
+				add(app.Document)
+			}
+			add(pkg.Objects...)
 		}
 		for _, dir := range slices.Sorted(maps.Keys(pkg.Trees)) {
 			tree := pkg.Trees[dir]
 			for _, name := range tree.Paths() {
 				key := fileKey{pkg, dir, name}
 				mayMatch := yamldoc.IsYAML(name) && bytes.Contains(tree[name].Data, []byte(cmp.Or(target.Name, target.Kind)))
-				if d.files[key] == nil && !mayMatch {
+				if d.files[key] == nil && !mayMatch || !target.MatchesPath(path.Join(dir, name)) {
 					continue
 				}
 				if file := d.parse(key); add(yamldoc.Objects(file.docs)...) {
@@ -111,6 +114,7 @@ func (d *documents) save(p *planner) {
 		core.Stamp(d.plan.Core[component])
 	}
 	for _, pkg := range d.plan.Packages {
+		pkg.Objects = slices.DeleteFunc(pkg.Objects, deleted)
 		pkg.Applications = slices.DeleteFunc(pkg.Applications, func(app *Application) bool { return deleted(app.Document) })
 	}
 	for _, file := range d.files {
@@ -134,6 +138,9 @@ func withoutDeleted(docs []yamldoc.Document) []yamldoc.Document {
 
 // suggest returns a hint for a target that matches nothing.
 func (d *documents) suggest(target spec.Target) string {
+	if target.Path != "" {
+		return ""
+	}
 	var kinds, names []string
 	scratch := newDocuments(d.plan) // so that no file counts as edited
 	for _, doc := range scratch.edit(spec.Target{Package: target.Package}) {

@@ -15,15 +15,16 @@ const repositoryPrefix = core.GiteaInternalURL + "/" + core.GiteaUser + "/"
 func LocalPaths(packages []*Package) func(text string) string {
 	origins := map[string]string{}
 	for _, pkg := range packages {
-		for _, app := range pkg.Applications {
-			for _, repository := range app.Repositories {
-				origins[repository.Name] = repository.Origin
-			}
+		for _, repository := range pkg.Published() {
+			origins[repository.Name] = repository.Origin
 		}
 	}
 	// A dot at the end is that of a sentence.
 	url := regexp.MustCompile(regexp.QuoteMeta(repositoryPrefix) + `[\w.-]*[\w-]/?`)
 	return func(text string) string {
+		if !strings.Contains(text, repositoryPrefix) {
+			return text
+		}
 		return url.ReplaceAllStringFunc(text, func(found string) string {
 			name, hasPath := strings.CutSuffix(strings.TrimPrefix(found, repositoryPrefix), "/")
 			switch origin, known := origins[strings.TrimSuffix(name, ".git")]; {

@@ -23,6 +23,11 @@ const argoNamespace = "argocd"
 // open reads one package by itself: its values, its substitutions and its Package document.
 func (p *planner) open(src *load.Source) *Package {
 	pkg := &Package{Source: src, Trees: map[string]filetree.Tree{}}
+	if src.Repository != nil { // Its files reach Argo CD as they would from Git, and a survey finds its Applications.
+		pkg.Trees["."] = filetree.Tree{}
+		maps.Copy(pkg.Trees["."], src.Directories["."].Files)
+		return pkg
+	}
 	definitions, problems := src.Definitions()
 	pkg.problems = problems
 	for name, directory := range src.Directories {
@@ -30,11 +35,15 @@ func (p *planner) open(src *load.Source) *Package {
 	}
 	if len(definitions.Packages) > 0 {
 		scope := p.readSpec(pkg, definitions.Packages[0])
-		for _, doc := range definitions.Applications {
+		for _, doc := range slices.Concat(definitions.Applications, definitions.Objects) {
 			pkg.problems.Add(scope.Apply(doc, doc.Node))
 		}
 		pkg.substituteTrees(scope)
 		pkg.openTests(scope)
+	}
+	for _, object := range definitions.Objects {
+		yamldoc.Set(object.Node, yamldoc.Scalar(argoNamespace), "metadata", "namespace")
+		pkg.Objects = append(pkg.Objects, object)
 	}
 	seen := map[string]*Application{}
 	for _, doc := range definitions.Applications {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -20,7 +21,9 @@ type Overrides struct {
 	Custom  map[string][]File `json:"custom,omitempty"`
 	Patches []File            `json:"patches,omitempty"`
 	// Values are by package.
-	Values map[string]map[string]any `json:"values,omitempty"`
+	Values       map[string]map[string]any `json:"values,omitempty"`
+	Repositories RepositoryOptions         `json:"repositories,omitzero"`
+	Survey       *Survey                   `json:"survey,omitempty"`
 }
 
 // Changes are the overrides that one run gives.
@@ -30,8 +33,9 @@ type Changes struct {
 	// Patches replaces all patches, unless it is nil.
 	Patches []File
 	// Values and then Set change the values that they name.
-	Values []File
-	Set    []string
+	Values       []File
+	Set          []string
+	Repositories RepositoryOptions
 }
 
 func (p *planner) mergeOverrides() {
@@ -42,6 +46,8 @@ func (p *planner) mergeOverrides() {
 	if p.Changes.Patches != nil {
 		merged.Patches = p.Changes.Patches
 	}
+	merged.Repositories = p.Overrides.Repositories.with(p.Changes.Repositories)
+	merged.Survey = cmp.Or(p.Survey, p.Overrides.Survey)
 	p.plan.Overrides = merged
 	p.readAssignments()
 }

@@ -30,6 +30,10 @@ type Input struct {
 	// Overrides are those that the cluster holds, and Changes those that this run gives.
 	Overrides Overrides
 	Changes   Changes
+	// Survey, when set, takes the place of the one among the Overrides.
+	Survey *Survey
+	// AsWritten leaves repositories as their authors wrote them. Such a plan is for checking, and cannot be applied.
+	AsWritten bool
 }
 
 // Selection says which members of the reference implementation are not added by default.
@@ -51,6 +55,8 @@ type Plan struct {
 	Sources   []*load.Source
 	Selection Selection
 	Overrides Overrides
+	// AsWritten is that of the Input.
+	AsWritten bool
 	// Notes tell the user of choices made for them.
 	Notes []string
 }
@@ -64,6 +70,11 @@ type Package struct {
 	Applications []*Application
 	// Trees are the directories as they will be published, by their key in Source.Directories.
 	Trees map[string]filetree.Tree
+	// Repositories are published before any of its Applications is applied. They are the directories that published
+	// files name and, first, the working copy of a source that is a repository.
+	Repositories []Repository
+	// Objects are the AppProjects and Argo CD's Secrets that stand beside the Applications, and are applied before them.
+	Objects []yamldoc.Document
 	// Secrets are applied before the Applications, and belong to the package.
 	Secrets []Secret
 	Tests   []Test
@@ -100,20 +111,39 @@ type Repository struct {
 	// Origin is the directory as messages name it.
 	Origin string
 	Files  filetree.Tree
+	// The rest is for a working copy. Keys has the load.RepositoryKey of each URL that it stands for, Branches has
+	// more names for its branch, and Tags has the files of the revisions that Applications pin.
+	Keys     []string
+	Branches []string
+	Tags     map[string]filetree.Tree
+}
+
+// Published returns all that a package has in Gitea.
+func (p *Package) Published() []Repository {
+	all := slices.Clone(p.Repositories)
+	for _, app := range p.Applications {
+		all = append(all, app.Repositories...)
+	}
+	return all
 }
 
 // Make plans. With errors among its problems, the plan is only good for finding more of them.
 func Make(in Input) (*Plan, problem.List) {
-	p := &planner{Input: in, plan: &Plan{Platform: in.Platform}}
+	p := &planner{Input: in, plan: &Plan{Platform: in.Platform, AsWritten: in.AsWritten}, nested: load.NewNested()}
 	p.mergeOverrides()
 	p.choose()
+	p.forgetRepositories()
 	p.resolveShadows()
 	p.order()
 	p.buildCore()
+	p.takeOver()
+	p.addLogins()
 	p.compose()
+	p.addRoots()
 	p.checkClaims()
 	p.checkAccounts()
 	p.finishApplications()
+	p.redirect()
 	p.keepValues()
 	for _, pkg := range p.plan.Packages {
 		pkg.Secrets = p.passNetwork(pkg)
@@ -126,6 +156,7 @@ type planner struct {
 	Input
 	plan        *Plan
 	assignments []assignment
+	nested      load.Nested
 	problems    problem.List
 }
 

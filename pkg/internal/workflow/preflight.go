@@ -30,7 +30,9 @@ func preflight(
 	given := slices.DeleteFunc(slices.Clone(change.Plan.Packages), func(pkg *plan.Package) bool {
 		return pkg.Builtin || !slices.Contains(in.plan.Given, pkg.Source)
 	})
-	options := tree.Options{Fetcher: in.fetcher, KubeVersion: change.After.Node.KubeVersion, LocalOnly: true}
+	options := tree.Options{
+		Plan: change.Plan, Fetcher: in.fetcher, KubeVersion: change.After.Node.KubeVersion, LocalOnly: true,
+	}
 	rendered := tree.Render(ctx, given, options)
 	emptied, err := checkEmptied(ctx, client, rendered)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/revision"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 	reference "github.com/idpbuilder/idpbuilder/ref-implementation"
 )
@@ -36,6 +37,7 @@ type Request struct {
 	Edits []func(*Settings)
 	// Packages are sources as -p takes them.
 	Packages []string
+	Repos    Repos
 	// CustomFiles has the -c files of each component. An empty name among them, or in PatchFiles, stands for none.
 	CustomFiles map[string][]string
 	PatchFiles  []string
@@ -77,7 +79,7 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 		in.problems.Add(warnings)
 		return text, err
 	}}
-	loader.Exported = r.Exported
+	loader.Exported, loader.Remotes = r.Exported, revision.Remotes
 	given, problems := loader.Load(ctx, r.Packages)
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("reading the packages: %w", context.Cause(ctx))

@@ -33,7 +33,7 @@ func (r Request) Draft(ctx context.Context) (*Draft, error) {
 	problems.Add(in.problems)
 	problems.Add(faults)
 
-	options := tree.Options{Fetcher: in.fetcher, KubeVersion: settings.Node.KubeVersion}
+	options := tree.Options{Plan: p, Fetcher: in.fetcher, KubeVersion: settings.Node.KubeVersion}
 	return &Draft{Plan: p, Problems: problems.Sorted(), network: r.Network, options: options}, context.Cause(ctx)
 }
 

@@ -4,6 +4,7 @@ package filetree
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // File is a regular file or a symbolic link. Its JSON form is part of a stored package.
@@ -19,3 +20,14 @@ type Tree map[string]File
 
 // Paths returns the tree's paths in order.
 func (t Tree) Paths() []string { return slices.Sorted(maps.Keys(t)) }
+
+// Below returns the files of a directory, by their paths from it.
+func (t Tree) Below(dir string) Tree {
+	below := Tree{}
+	for name, file := range t {
+		if rest, inside := strings.CutPrefix(name, dir+"/"); inside || dir == "." {
+			below[rest] = file
+		}
+	}
+	return below
+}

@@ -26,6 +26,7 @@ func descriptions() map[string]string {
 		"Extension.Optional":  "Do nothing when the package is not installed.",
 		"Patch.Patch":         "A strategic merge patch or a list of JSON patch operations, as text or as YAML.",
 		"Patch.Optional":      "Do nothing when nothing matches.",
+		"Target.Path":         "A pattern for published files, such as charts/*/values.yaml, from the top of the package.",
 		"Target.Package":      "A package, or one of argocd, gitea, nginx and coredns.",
 
 		"Gitea.Users":         "Each Secret gets username and password.",

@@ -109,6 +109,7 @@ type Target struct {
 	Kind      string `json:"kind,omitempty"`
 	Name      string `json:"name,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
+	Path      string `json:"path,omitempty"`
 }
 
 // Link is an address worth showing.

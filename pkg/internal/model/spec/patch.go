@@ -2,9 +2,11 @@ package spec
 
 import (
 	"cmp"
+	"path"
 	"reflect"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
@@ -29,7 +31,7 @@ func DecodePatches(file string, data []byte) ([]Patch, problem.List) {
 	docs, problems := yamldoc.Decode(file, data)
 	var patches []Patch
 	for _, doc := range docs {
-		entries := yamldoc.Items(doc.Node)
+		entries := yamldoc.Items(cmp.Or(yamldoc.Get(doc.Node, "patches"), doc.Node))
 		if entries == nil {
 			entries = []*yaml.Node{doc.Node}
 		}
@@ -57,13 +59,15 @@ func DecodePatches(file string, data []byte) ([]Patch, problem.List) {
 func (p *Patch) check() problem.List {
 	var problems problem.List
 	body := yamldoc.Document{Node: p.Patch.YAML}
-	if p.Target.Kind == "" && p.Target.Name == "" {
+	if p.Target.Kind == "" && p.Target.Name == "" && p.Target.Path == "" {
 		p.Target.Kind, p.Target.Name = body.Kind(), body.Name()
 		p.Target.Namespace = cmp.Or(p.Target.Namespace, body.Namespace())
 	}
 	if body.Node.Kind == yaml.ScalarNode {
 		problems.Errorf(p.At, "a patch must be a mapping to merge or a list of JSON patch operations")
-	} else if p.Target.Kind == "" && p.Target.Name == "" {
+	} else if !doublestar.ValidatePattern(p.Target.Path) {
+		problems.Errorf(p.At, "the target's path %q is not a valid pattern", p.Target.Path)
+	} else if p.Target.Kind == "" && p.Target.Name == "" && p.Target.Path == "" {
 		problems.Errorf(p.At, "the patch does not say what it changes: give it a target with a kind and a name")
 	}
 	return problems
@@ -80,10 +84,18 @@ func (t Target) Matches(doc yamldoc.Document) bool {
 		is(t.Group, group) && is(t.Version, version)
 }
 
+// MatchesPath reports whether the target may select documents of a published file.
+func (t Target) MatchesPath(name string) bool {
+	return t.Path == "" || doublestar.MatchUnvalidated(path.Clean(t.Path), name)
+}
+
 func (t Target) String() string {
 	text := cmp.Or(t.Kind, "object")
 	if t.Name != "" {
 		text += " " + strings.TrimPrefix(t.Namespace+"/"+t.Name, "/")
+	}
+	if t.Path != "" {
+		text += " in " + t.Path
 	}
 	if t.Package != "" {
 		text += " in " + t.Package

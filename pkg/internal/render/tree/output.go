@@ -14,6 +14,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // outputMark is a file in each directory that Write made, and so may replace.
@@ -29,24 +31,57 @@ type Output struct {
 	order []string
 }
 
-// Unrendered returns a tree in which each Application's one object is that Application.
+// Unrendered returns a tree in which each Application's one object is that Application. The AppProjects that stand
+// beside them come first, in the same way.
 func Unrendered(packages []*plan.Package) (apps Tree) {
 	for _, pkg := range packages {
+		for _, object := range pkg.Objects {
+			if load.IsProject(object) {
+				apps = append(apps, Application{Document: object, Package: pkg, Objects: []yamldoc.Document{object}})
+			}
+		}
 		for _, app := range pkg.Applications {
-			apps = append(apps, Application{Document: app.Document, Parent: app, Objects: []yamldoc.Document{app.Document}})
+			apps = append(apps, Application{
+				Document: app.Document, Parent: app, Package: pkg, Objects: []yamldoc.Document{app.Document},
+			})
 		}
 	}
 	return apps
 }
 
-// Output encodes the objects of the tree of a plan. An error among the tree's problems is its error.
+// Descendants returns those that are not roots, each with itself as its one object. It keeps the faults that may
+// have hidden more of them: those of sets, and of Applications that deploy to Argo CD's namespace.
+func (t Tree) Descendants() (apps Tree) {
+	for _, app := range t {
+		namespace := yamldoc.String(app.Node, "spec", "destination", "namespace")
+		if len(app.Path) > 1 {
+			apps = append(apps, Application{
+				Document: app.Document, Excluded: app.Excluded, Objects: []yamldoc.Document{app.Document},
+			})
+		}
+		if app.Problems.Err() != nil || app.Skipped != "" && (app.IsSet() || namespace == core.ArgoCD) {
+			app.Objects = nil
+			apps = append(apps, app)
+		}
+	}
+	return apps
+}
+
+// Output encodes the objects of the tree of a plan. An error among the tree's problems is its error,
+// and the output then has the Applications that are not at fault.
 func (t Tree) Output(p *plan.Plan) (*Output, error) {
 	out := &Output{files: filetree.Tree{outputMark: {}}}
 	var problems problem.List
 	for _, app := range t {
+		if app.Excluded != "" {
+			continue
+		}
 		problems.Add(app.Problems)
 		if app.Skipped != "" {
 			out.Skipped = append(out.Skipped, fmt.Sprintf("%s: %s %s: %s", app.At(nil), app.Kind(), app.Name(), app.Skipped))
+			continue
+		}
+		if len(app.Objects) == 0 && (app.IsSet() || app.Problems.Err() != nil) {
 			continue
 		}
 		text, err := yamldoc.Encode(app.Objects...)
@@ -69,8 +104,8 @@ func (t Tree) Output(p *plan.Plan) (*Output, error) {
 
 // AddPublished adds the packages' directories as they will be published.
 func (o *Output) AddPublished(packages []*plan.Package) {
-	for _, app := range Unrendered(packages) {
-		for _, repository := range app.Parent.Repositories {
+	for _, pkg := range packages {
+		for _, repository := range pkg.Published() {
 			for name, file := range repository.Files {
 				o.files[path.Join("files", repository.Name, name)] = file
 			}

@@ -1,97 +1,128 @@
-// Package tree renders a plan: each Application, those that ApplicationSets generate, and their objects.
+// Package tree renders a plan: each Application, those that it or an ApplicationSet makes, and their objects.
 package tree
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
-	"runtime"
+	"fmt"
+	"reflect"
 	"slices"
-	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"go.yaml.in/yaml/v3"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/revision"
 )
-
-// maxParallel bounds the Applications that are rendered at once, and so the memory that they take meanwhile.
-const maxParallel = 4
-
-// errLimit ends a render. Many Applications may share the source that passed a limit, and each would take as long.
-var errLimit = errors.New("another Application has passed a limit")
 
 // Options say what a render may read, and for which cluster.
 type Options struct {
+	// Plan has what lies beside the packages that are rendered: the repositories, and what is left out of them.
+	Plan    *plan.Plan
 	Fetcher fetch.Fetcher
 	// KubeVersion is what charts are told. It may end in an image's digest.
 	KubeVersion string
 	// LocalOnly skips whatever needs a network, whether or not it is cached.
 	LocalOnly bool
+	// Whole also renders a repository's Applications for other clusters. They are Excluded all the same.
+	Whole bool
+	// Repeatable gives templates stand-ins for random values and the time. The result is only fit to be compared.
+	Repeatable bool
+	// Cache and History, if they are set, spare several renders the same work.
+	Cache   *render.Cache
+	History *revision.History
+	// Asked, if it is set, is told of each URL and revision by which a repository is read. It is called concurrently.
+	Asked func(repository *plan.Package, url, revision string)
 }
 
-// Tree holds Applications in the plan's order, with the generated ones in place of their ApplicationSet.
-// A set that could not be expanded stands for itself.
+// Tree holds Applications and ApplicationSets in the plan's order, each followed by those that it makes.
+// One that two parents make alike stands once.
 type Tree []Application
 
-// Application is one Application with what it deploys. Its places and messages name the user's own files.
+// Application is one Application with what it deploys, or an ApplicationSet, which has no objects.
+// Its places and messages name the user's own files. Its nodes are shared, and must not be changed.
 type Application struct {
 	yamldoc.Document
-	// Parent is the Application itself as the plan has it, or the ApplicationSet that generates it.
+	// Parent is the root that it descends from, as the plan has it, and Package is that root's.
 	Parent  *plan.Application
+	Package *plan.Package
+	// Path has the names from the root down to its own.
+	Path []string
+	// Generated says that an ApplicationSet makes it.
+	Generated bool
+	// Cluster is the name or server of its destination, and empty for the local cluster.
+	Cluster string
 	Objects []yamldoc.Document
+	// Children are the Applications and ApplicationSets among its objects, or those that a set generates.
+	Children []yamldoc.Document
 	// Skipped says why it cannot be rendered here.
-	Skipped  string
-	Problems problem.List
+	Skipped string
+	// Excluded says why it is left out on purpose, and Exclusion of which kind that reason is.
+	// It may have objects all the same, which are then not deployed.
+	Excluded  string
+	Exclusion Exclusion
+	Problems  problem.List
+	// The rest is from its render.Output.
+	Tests     []yamldoc.Document
+	Templated bool
+	Read      []string
+	Digest    string
+	Varies    []string
+}
+
+// IsSet reports whether it is an ApplicationSet.
+func (a Application) IsSet() bool { return a.Kind() == "ApplicationSet" }
+
+// Sources returns an Application's source, or its several.
+func (a Application) Sources() []*yaml.Node {
+	if several := yamldoc.Items(yamldoc.Get(a.Node, "spec", "sources")); len(several) > 0 {
+		return several
+	} else if one := yamldoc.Get(a.Node, "spec", "source"); one != nil {
+		return []*yaml.Node{one}
+	}
+	return nil
+}
+
+// ID is the same for two Applications that have one name and one spec.
+func ID(app yamldoc.Document) string {
+	spec, _ := json.Marshal(yamldoc.Value(yamldoc.Get(app.Node, "spec"))) // Value gives only what JSON holds.
+	return fmt.Sprintf("%s/%s/%.12x", app.Kind(), app.Name(), sha256.Sum256(spec))
 }
 
 // Empty returns the Applications that are certain to deploy nothing.
 func (t Tree) Empty() []Application {
 	return slices.DeleteFunc(slices.Clone(t), func(app Application) bool {
-		return len(app.Objects) > 0 || app.Skipped != "" || app.Problems.Err() != nil
+		return app.IsSet() || len(app.Objects) > 0 || app.Skipped+app.Excluded != "" || app.Problems.Err() != nil
 	})
 }
 
-// Render renders the Applications of some packages. Every fault is in the result, also that ctx has ended.
-// It stops at the first limit that is passed, and leaves out the Applications that were not done by then.
+// maxRounds bounds how often a tree is rendered for the clusters that it registers, each of which may lead to more.
+const maxRounds = 3
+
+// Render renders the Applications of some packages, to any depth. Every fault is in the result, also that ctx has
+// ended. It stops at the first limit that is passed, and leaves out the Applications that were not done by then.
 func Render(ctx context.Context, packages []*plan.Package, options Options) Tree {
-	version, _, _ := strings.Cut(options.KubeVersion, "@")
-	renderer := &render.Renderer{
-		Local:       map[string]filetree.Tree{},
-		Fetcher:     options.Fetcher,
-		LocalOnly:   options.LocalOnly,
-		KubeVersion: version,
+	if options.Cache == nil {
+		options.Cache = render.NewCache()
+		defer options.Cache.Close()
 	}
-	defer renderer.Close()
-	var parents []*plan.Application
-	for _, pkg := range packages {
-		for _, app := range pkg.Applications {
-			// A directory that could not be read has been reported already.
-			if !slices.ContainsFunc(app.Repositories, func(r plan.Repository) bool { return r.Files == nil }) {
-				parents = append(parents, app)
-			}
-			for _, repository := range app.Repositories {
-				renderer.Local[repository.URL] = repository.Files
-			}
+	options.Plan = cmp.Or(options.Plan, &plan.Plan{})
+	options.History = cmp.Or(options.History, &revision.History{})
+	clusters := options.clusters(packages, nil)
+	for round := 1; ; round++ {
+		rendered := newWalk(ctx, packages, options, clusters).run(ctx)
+		found := options.clusters(packages, rendered)
+		if round == maxRounds || reflect.DeepEqual(found, clusters) || ctx.Err() != nil {
+			return rendered
 		}
+		clusters = found
 	}
-	branches, localPaths := make([]Tree, len(parents)), plan.LocalPaths(packages)
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), maxParallel))
-	for i, parent := range parents {
-		group.Go(func() (err error) {
-			branches[i], err = branch(ctx, renderer, parent)
-			for j := range branches[i] {
-				branches[i][j].relocate(localPaths)
-			}
-			return err
-		})
-	}
-	_ = group.Wait() // The faults are in the branches.
-	return slices.Concat(branches...)
 }
 
 // Kustomization builds the kustomization at the top of a package, and returns its output and its warnings.
@@ -103,39 +134,13 @@ func Kustomization(ctx context.Context, fetcher fetch.Fetcher, dir, root string)
 	return output.Text, output.Warnings, err
 }
 
-// branch renders one Application of the plan, or all that an ApplicationSet generates.
-func branch(ctx context.Context, renderer *render.Renderer, parent *plan.Application) (apps Tree, stop error) {
-	add := func(doc yamldoc.Document, output render.Output, err error) {
-		if stop = context.Cause(ctx); errors.Is(stop, errLimit) {
-			return
-		}
-		app := Application{Document: doc, Parent: parent, Objects: output.Documents, Problems: output.Warnings}
-		app.record(err)
-		if apps = append(apps, app); app.Problems.HasLimit() {
-			stop = errLimit
-		}
-	}
-	docs := []yamldoc.Document{parent.Document}
-	if parent.Kind() == "ApplicationSet" {
-		var err error
-		if docs, err = renderer.Applications(ctx, parent.Document); err != nil {
-			add(parent.Document, render.Output{}, err)
-		}
-	}
-	for _, doc := range docs {
-		if stop == nil {
-			output, err := renderer.Manifests(ctx, doc)
-			add(doc, output, err)
-		}
-	}
-	return apps, stop
-}
-
 // record keeps a renderer's error as problems, or as the reason for a skip.
 func (a *Application) record(err error) {
+	// A repository names much that only its owner's cluster can reach.
+	outOfReach := a.Package.IsRepo() && errors.Is(err, render.ErrUnreachable)
 	if problems, ok := errors.AsType[problem.List](err); ok {
 		a.Problems.Add(problems)
-	} else if errors.Is(err, render.ErrUnsupported) {
+	} else if errors.Is(err, render.ErrUnsupported) || outOfReach {
 		a.Skipped = err.Error()
 	} else if err != nil {
 		a.Problems.Errorf(a.At(nil), "%s %s: %v", a.Kind(), a.Name(), err)
@@ -145,8 +150,14 @@ func (a *Application) record(err error) {
 // relocate names the user's own files in place of their copies in Gitea.
 func (a *Application) relocate(localPaths func(string) string) {
 	a.Skipped = localPaths(a.Skipped)
-	for i, object := range a.Objects {
-		a.Objects[i].File = localPaths(object.File)
+	a.Tests = slices.Clone(a.Tests)
+	for _, objects := range [][]yamldoc.Document{a.Objects, a.Tests} {
+		for i, object := range objects {
+			objects[i].File = localPaths(object.File)
+		}
+	}
+	for i, name := range a.Read {
+		a.Read[i] = localPaths(name)
 	}
 	for i, p := range a.Problems {
 		a.Problems[i].File, a.Problems[i].Message = localPaths(p.File), localPaths(p.Message)

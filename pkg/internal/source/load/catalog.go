@@ -83,3 +83,8 @@ func (e embedded) directory(name string) (Directory, error) {
 		return err
 	})
 }
+
+func (e embedded) isDirectory(name string) bool {
+	info, err := fs.Stat(e.files, path.Join(e.dir, name))
+	return err == nil && info.IsDir()
+}

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"strings"
@@ -23,6 +24,8 @@ type Definitions struct {
 	// Applications has the ApplicationSets too.
 	Applications []yamldoc.Document
 	Packages     []yamldoc.Document
+	// Objects are those for which ConfiguresArgoCD holds.
+	Objects []yamldoc.Document
 }
 
 // Definitions parses the package's files anew, so the caller may edit the result.
@@ -34,12 +37,41 @@ func (s *Source) Definitions() (Definitions, problem.List) {
 		found, more := definitionsIn(&decoder, s.Path(file.Name), file)
 		all.Applications = append(all.Applications, found.Applications...)
 		all.Packages = append(all.Packages, found.Packages...)
+		all.Objects = append(all.Objects, found.Objects...)
 		problems.Add(more)
 	}
 	return all, problems
 }
 
 func (d Definitions) empty() bool { return len(d.Applications)+len(d.Packages) == 0 }
+
+// SecretTypeLabel says what a Secret is to Argo CD.
+const SecretTypeLabel = "argocd.argoproj.io/secret-type"
+
+// IsApplication reports whether an object is an Application or an ApplicationSet of Argo CD.
+func IsApplication(object yamldoc.Document) bool {
+	kind := object.Kind()
+	return (kind == "Application" || kind == "ApplicationSet") && object.APIVersion() == argoVersion
+}
+
+// IsProject reports whether an object is an AppProject.
+func IsProject(object yamldoc.Document) bool {
+	return object.Kind() == "AppProject" && object.APIVersion() == argoVersion
+}
+
+// SecretType returns repository, repo-creds or cluster for a Secret that Argo CD reads, and otherwise nothing.
+// One that SOPS has encrypted is of no use as it stands.
+func SecretType(object yamldoc.Document) string {
+	if object.Kind() != "Secret" || object.APIVersion() != "v1" || yamldoc.Get(object.Node, "sops") != nil {
+		return ""
+	}
+	return yamldoc.String(object.Node, "metadata", "labels", SecretTypeLabel)
+}
+
+// ConfiguresArgoCD reports whether Applications may need an object to be there before them.
+func ConfiguresArgoCD(object yamldoc.Document) bool {
+	return object.Name() != "" && (IsProject(object) || SecretType(object) != "")
+}
 
 // definitionsIn reads one file. A file that is not meant for us may hold anything.
 func definitionsIn(decoder *yamldoc.Decoder, name string, file File) (Definitions, problem.List) {
@@ -62,6 +94,8 @@ func definitionsIn(decoder *yamldoc.Decoder, name string, file File) (Definition
 			found.Applications = append(found.Applications, doc)
 		case kind == spec.Kind && version == spec.APIVersion:
 			found.Packages = append(found.Packages, doc)
+		case ConfiguresArgoCD(doc) && cmp.Or(doc.Namespace(), "argocd") == "argocd":
+			found.Objects = append(found.Objects, doc)
 		case application && (version == "" || group == argoGroup || near(argoVersion)):
 			problems.Errorf(doc.At(yamldoc.Get(doc.Node, "apiVersion")),
 				"an %s needs apiVersion: %s, not %q", kind, argoVersion, version)

@@ -32,6 +32,8 @@ type disk struct {
 	repository string
 
 	ignorers ignorers
+	// leaveOut, which is set for a repository, is told of each file that cannot be published.
+	leaveOut func(name, why string)
 
 	bytes   int64
 	files   int
@@ -52,7 +54,7 @@ func (d *disk) resolve(name string) (string, fs.FileInfo, error) {
 	resolved, err := filepath.EvalSymlinks(name)
 	switch {
 	case err != nil && strings.Contains(err.Error(), "too many links"):
-		return "", nil, errors.New("is a symbolic link loop: remove the link")
+		return "", nil, badLink("is a symbolic link loop: remove the link")
 	case err != nil:
 		return "", nil, err
 	case d.checkout != "" && !within(d.checkout, resolved):
@@ -86,10 +88,24 @@ func (d *disk) read(name string, info fs.FileInfo) ([]byte, error) {
 		return nil, errors.New("is not a regular file")
 	}
 	if d.bytes += info.Size(); d.bytes > maxBytes {
+		what, _ := d.limit()
 		return nil, fmt.Errorf(
-			"takes the package past its limit of %d MiB: move large files out, or have Git ignore them", maxBytes>>20)
+			"takes the %s past its limit of %d MiB: move large files out, or have Git ignore them", what, maxBytes>>20)
 	}
 	return os.ReadFile(name)
+}
+
+func (d *disk) isDirectory(name string) bool {
+	_, info, err := d.resolve(filepath.Join(d.dir, filepath.FromSlash(name)))
+	return err == nil && info.IsDir()
+}
+
+// limit returns what is being read, and how many files it may have.
+func (d *disk) limit() (what string, files int) {
+	if d.leaveOut != nil {
+		return "repository", maxRepositoryFiles
+	}
+	return "package", maxFiles
 }
 
 func (d *disk) directory(name string) (Directory, error) {
@@ -120,6 +136,11 @@ func (d *disk) directory(name string) (Directory, error) {
 	return directory, nil
 }
 
+// badLink says why a symbolic link cannot be published and, after a colon, what to do.
+type badLink string
+
+func (b badLink) Error() string { return string(b) }
+
 // walker copies one directory into a tree.
 type walker struct {
 	*disk
@@ -142,12 +163,15 @@ func (w *walker) walk(dir, prefix string, parents []string) error {
 		if strings.EqualFold(entry.Name(), ".git") || w.ignore.ignores(name, entry.IsDir()) {
 			continue
 		}
-		if w.files++; w.files > maxFiles {
-			return fmt.Errorf(
-				"takes the package past its limit of %d files: move some out, or have Git ignore them", maxFiles)
+		w.files++
+		if what, most := w.limit(); w.files > most {
+			return fmt.Errorf("takes the %s past its limit of %d files: move some out, or have Git ignore them", what, most)
 		}
 		below, err := w.add(name, published, entry, parents)
-		if err != nil {
+		if link, broken := errors.AsType[badLink](err); broken && w.leaveOut != nil {
+			why, _, _ := strings.Cut(link.Error(), ":")
+			w.leaveOut(published, strings.Replace(why, "package", "repository", 1))
+		} else if err != nil {
 			return fmt.Errorf("%s %w", published, err)
 		}
 		if below != "" {
@@ -169,12 +193,12 @@ func (w *walker) add(name, published string, entry fs.DirEntry, parents []string
 		case errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(entry.Name(), ".#"): // an editor's lock
 			return "", nil
 		case errors.Is(err, fs.ErrNotExist):
-			return "", errors.New("is a symbolic link to nothing: remove the link")
+			return "", badLink("is a symbolic link to nothing: remove the link")
 		case err != nil:
 		case !within(w.root, name) && !within(w.dir, name) && w.checkout == "":
-			return "", errors.New("is a symbolic link that leads out of the package: copy its target in instead")
+			return "", badLink("is a symbolic link that leads out of the package: copy its target in instead")
 		case slices.ContainsFunc(parents, func(parent string) bool { return within(name, parent) }):
-			return "", errors.New("is a symbolic link loop: remove the link")
+			return "", badLink("is a symbolic link loop: remove the link")
 		case w.ignore.ignores(name, info.IsDir()):
 			return "", nil
 		case within(w.root, name):
@@ -189,6 +213,10 @@ func (w *walker) add(name, published string, entry fs.DirEntry, parents []string
 	case info.IsDir():
 		return name, nil
 	case !hasContent(info): // Git leaves out sockets and pipes too
+		return "", nil
+	}
+	if w.leaveOut != nil && isAttachment(published, info.Size()) {
+		w.leaveOut(published, "is no manifest, and too large to be put in one")
 		return "", nil
 	}
 	data, err := w.read(name, info)

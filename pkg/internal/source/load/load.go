@@ -24,6 +24,8 @@ type Loader struct {
 	Kustomize func(dir, root string) ([]byte, error)
 	// Exported has, by a local package's absolute path, the copy from a commit that is read in its place.
 	Exported map[string]string
+	// Remotes returns the top of the work tree that holds a directory, if one does, and the URLs of its remotes.
+	Remotes func(dir string) (top string, urls []string, err error)
 }
 
 // Load reads each source. What it returns for a package with problems is only good for finding more.
@@ -105,7 +107,7 @@ func (l Loader) fromDisk(name string, d disk, id Identity, problems *problem.Lis
 		r.build(names[kustomization], func() ([]byte, error) { return l.Kustomize(d.dir, d.checkout) })
 	}
 	r.finish()
-	if len(r.src.Files) == 0 && r.problems.Err() == nil {
+	if r.found.empty() && r.problems.Err() == nil {
 		at := problem.Place{File: id.Origin}
 		hint := ""
 		if info.IsDir() {
@@ -155,7 +157,7 @@ func packageBelow(dir string, id Identity) string {
 		below := disk{dir: filepath.Join(dir, entry.Name())}
 		names, _ := yamlNames(os.DirFS(below.dir))
 		r := reader{src: &Source{}, folder: &below}
-		if r.readFiles(names); len(r.src.Files) > 0 {
+		if r.readFiles(names); !r.found.empty() {
 			found = append(found, id.Path(entry.Name()))
 		}
 	}

@@ -18,6 +18,7 @@ import (
 type folder interface {
 	file(name string) ([]byte, error)
 	directory(name string) (Directory, error)
+	isDirectory(name string) bool
 }
 
 // reader gathers one package's content.
@@ -49,10 +50,11 @@ func (r *reader) add(file File) {
 			r.emptyPackageFile = r.src.Path(file.Name)
 		}
 	}
-	if !found.empty() {
+	if !found.empty() || len(found.Objects) > 0 {
 		r.src.Files = append(r.src.Files, file)
 		r.found.Applications = append(r.found.Applications, found.Applications...)
 		r.found.Packages = append(r.found.Packages, found.Packages...)
+		r.found.Objects = append(r.found.Objects, found.Objects...)
 	}
 }
 
@@ -109,18 +111,23 @@ func (r *reader) finish() {
 			if _, done := r.src.Directories[name]; done {
 				continue
 			}
-			directory, err := r.folder.directory(name)
-			if err != nil {
+			if err := r.readDirectory(name); err != nil {
 				r.problems.Errorf(app.At(reference), "%s: %v", reference.Value, err)
 			}
-			r.src.Directories[name] = directory
-			r.withholdPrivate(name, directory.Files)
-			r.checkPublished(name, directory)
 		}
 	}
+	r.readNested()
 	for _, file := range r.src.Files {
 		r.checkUnsubstituted(r.src.Path(file.Name), file.Data)
 	}
+}
+
+func (r *reader) readDirectory(name string) error {
+	directory, err := r.folder.directory(name)
+	r.src.Directories[name] = directory
+	r.withholdPrivate(name, directory.Files)
+	r.checkPublished(name, directory)
+	return err
 }
 
 // checkPublished finds what Argo CD would deploy without a word: of two equal keys it takes the last.

@@ -38,6 +38,8 @@ type Content struct {
 	Files []File `json:"files"`
 	// Directories are those that cnoe:// names, by their clean path from the package's directory.
 	Directories map[string]Directory `json:"directories,omitempty"`
+	// Repository is set for a source that --repo names, which has no Files.
+	Repository *Repository `json:"repository,omitempty"`
 	// TestFiles are those that the Package document names as tests, by their paths as written. They are not published.
 	TestFiles map[string][]byte `json:"testFiles,omitempty"`
 }
