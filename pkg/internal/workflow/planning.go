@@ -47,6 +47,9 @@ func (r Run) plan(
 	input := in.plan
 	input.Platform, input.Selection, input.Credentials = intent.After.Platform, intent.After.Selection, secrets
 	input.Stored, input.Overrides = found.recorded.Sources, found.recorded.Stored
+	if r.afresh {
+		input.Overrides = plan.Overrides{}
+	}
 	input.Remove, input.Prune, input.Upgrade = r.stillToRemove(found.recorded.Record), r.Prune, r.Upgrade
 
 	// Finding out what the nodes can run may pull an image, which bad input must not. A removal is never held up.

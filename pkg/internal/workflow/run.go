@@ -36,6 +36,8 @@ type Run struct {
 	resumed bool
 	// unlisted keeps the cluster out of the user's kubeconfig.
 	unlisted bool
+	// afresh forgets the values, patches and -c files that earlier runs have given.
+	afresh bool
 }
 
 // Result is how a run ended, whether or not it failed.

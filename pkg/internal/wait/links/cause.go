@@ -20,6 +20,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
+const noRoute = "no Ingress leads it to a Service"
+
 // causeOf follows a page from its Ingress to its pods, and says where that ends.
 // It is certain of a fault that will not pass by itself.
 func causeOf(ctx context.Context, client *kube.Client, cluster *observe.Observer, page *url.URL) (string, bool) {
@@ -29,7 +31,7 @@ func causeOf(ctx context.Context, client *kube.Client, cluster *observe.Observer
 	}
 	ingress, backend := route(ingresses.Items, page)
 	if backend == nil {
-		return "no Ingress leads it to a Service", false
+		return noRoute, false
 	}
 	cause, certain := backendFault(cluster, ingress.Namespace, backend)
 	name := ingress.Namespace + "/" + ingress.Name
