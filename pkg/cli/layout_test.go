@@ -27,7 +27,8 @@ func TestImportsGoOneWay(t *testing.T) {
 		"environment": "target client wait/observe",
 		"wait":        "plan state/record client progress",
 		"apply":       "plan state/record target/existing environment wait client progress",
-		"workflow":    "source plan render state target environment apply wait client progress",
+		"suite":       "plan wait client progress",
+		"workflow":    "source plan render state target environment apply wait suite client progress",
 		// Commands parse flags and print. What they need of a stage is a flag's parser, or a job too small for a workflow.
 		"cli": "workflow progress render source/fetch source/scaffold target/doctor target/kind/cluster",
 	}

@@ -104,7 +104,7 @@ cluster of the current context, or else localdev, or else the only one.`,
 	root.AddCommand(
 		newCreate(console, args), newDev(console, args), newSync(console), newDelete(console),
 		newStatus(console), newDoctor(console), newOpen(console), newGet(console), newLoad(console),
-		newPackage(console), newValidate(console), newRender(console), newCache(console),
+		newPackage(console), newValidate(console), newTest(console, args), newRender(console), newCache(console),
 		newVersion(console), newReference(),
 	)
 	root.InitDefaultCompletionCmd()
