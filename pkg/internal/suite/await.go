@@ -49,7 +49,9 @@ func podsOf(cluster *observe.Observer, test *unstructured.Unstructured) []*corev
 	pods := slices.DeleteFunc(cluster.Pods.Under(kube.RefOf(test)), func(pod *corev1.Pod) bool {
 		return pod.UID != test.GetUID() && !metav1.IsControlledBy(pod, test)
 	})
-	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	return pods
 }
 
@@ -75,7 +77,9 @@ func whyFailed(cluster *observe.Observer, pod *corev1.Pod, now time.Time) string
 }
 
 // judgeJob is judgePod for a Job with its pods.
-func judgeJob(cluster *observe.Observer, job *batchv1.Job, pods []*corev1.Pod, now time.Time) (diagnose.Findings, error) {
+func judgeJob(
+	cluster *observe.Observer, job *batchv1.Job, pods []*corev1.Pod, now time.Time,
+) (diagnose.Findings, error) {
 	for _, condition := range job.Status.Conditions {
 		switch {
 		case condition.Status != corev1.ConditionTrue:

@@ -132,8 +132,9 @@ func (m made) remove(ctx context.Context) error {
 	if err := m.delete(ctx); err != nil {
 		return err
 	}
+	named := fields.OneTermEqualSelector("metadata.name", m.object.GetName()).String()
 	for {
-		options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", m.object.GetName()).String()}
+		options := metav1.ListOptions{FieldSelector: named}
 		left, err := m.api.List(ctx, options)
 		if kube.Gone(err) || err == nil && (len(left.Items) == 0 || left.Items[0].GetUID() != m.object.GetUID()) {
 			return nil
