@@ -90,3 +90,5 @@ spec:
               end
             end
             return health
+  tests:
+    - {file: tests/record.yaml, when: "${values.localstack}"}

@@ -12,3 +12,6 @@ spec:
       service: {namespace: localstack, name: localstack, port: 53}
   extends:
     - {point: provider-aws/provider-configs, value: localstack}
+  tests:
+    - tests/s3.yaml
+    - tests/crossplane.yaml

@@ -22,3 +22,5 @@ spec:
     - name: rules
       target: {kind: ClusterRole, name: metacontroller}
       path: rules
+  tests:
+    - tests/profile.yaml

@@ -18,3 +18,5 @@ spec:
         items: {type: string, maxLength: 63, pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
       trackingLabels:
         items: {type: string, pattern: "^([-a-z0-9.]+/)?[-A-Za-z0-9_.]+$"}
+  tests:
+    - {file: tests/annotate.yaml, when: "${values.inCluster}"}

@@ -17,3 +17,5 @@ spec:
       path: spec.parameters[1].properties.providerConfig.enum
   extends:
     - {point: backstage/catalog, value: "cnoe://config/backstage/template.yaml", optional: true}
+  tests:
+    - tests/bucket-api.yaml

@@ -24,3 +24,5 @@ spec:
               end
             end
             return health
+  tests:
+    - tests/bucket.yaml

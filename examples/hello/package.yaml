@@ -10,3 +10,5 @@ spec:
   links:
     - name: hello
       url: ${idp.url.hello}/
+  tests:
+    - tests/page.yaml

@@ -20,3 +20,5 @@ spec:
   links:
     - name: Argo Workflows
       url: ${idp.url.argo-workflows}/workflows/workflows
+  tests:
+    - tests/workflow.yaml

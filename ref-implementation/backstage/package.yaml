@@ -47,3 +47,5 @@ spec:
   links:
     - name: Backstage
       url: ${idp.root.backstage}
+  tests:
+    - tests/catalog.yaml

@@ -4,3 +4,5 @@ metadata:
   name: crossplane
 spec:
   description: Crossplane, to offer infrastructure as Kubernetes APIs
+  tests:
+    - tests/api.yaml

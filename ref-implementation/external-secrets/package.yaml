@@ -4,3 +4,5 @@ metadata:
   name: external-secrets
 spec:
   description: External Secrets, with a store that reads the namespace secret-store
+  tests:
+    - tests/copy.yaml

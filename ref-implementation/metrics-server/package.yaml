@@ -5,3 +5,5 @@ metadata:
 spec:
   description: CPU and memory figures for kubectl top and autoscalers
   aliases: [metric-server]
+  tests:
+    - tests/usage.yaml

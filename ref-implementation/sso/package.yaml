@@ -71,3 +71,5 @@ spec:
     - {point: argo-workflows/admin-groups, value: "platform:admins", optional: true}
     - {point: argo-workflows/developer-groups, value: "platform:developers", optional: true}
     - {point: backstage/logins, value: gitea, optional: true}
+  tests:
+    - tests/sign-in.yaml

@@ -1,0 +1,2 @@
+component: web
+greeting: The shop is open
