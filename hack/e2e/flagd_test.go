@@ -47,6 +47,9 @@ func TestPackagesFlagd(t *testing.T) {
 		return details
 	}
 
+	t.Run("Tests", func(t *testing.T) {
+		c.test(t, 0, "--only", "flagd").passes(t, "Pod flagd-demo/evaluates-flags", "Pod flagd-shop/evaluates-flags")
+	})
 	t.Run("Targeting", func(t *testing.T) {
 		beta := checkout(t, "demo", map[string]any{"plan": "beta"})
 		equal(t, "the flag on the beta plan", beta.Value, true)

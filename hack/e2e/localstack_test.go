@@ -30,6 +30,7 @@ func TestAWS(t *testing.T) {
 	t.Run("FirstSync", c.testConfigsSyncAtOnce)
 	t.Run("SDK", c.testSDK)
 	t.Run("Composition", c.testBucketComposition)
+	t.Run("Tests", c.testAWSTests)
 	t.Run("Builtin", func(t *testing.T) { c.testBuiltinIsThePath(t, installed) })
 	t.Run("RemadeService", c.testRemadeService)
 	t.Run("ACK", c.testACK)
@@ -217,6 +218,8 @@ func (c *cluster) testACK(t *testing.T) {
 	equal(t, "the Bucket is synced", c.field(t, "default", "buckets.s3.services.k8s.aws/ack-example",
 		`.status.conditions[?(@.type=="ACK.ResourceSynced")].status`), "True")
 	equal(t, "LocalStack has the bucket", c.hasBucket(t, "ack-example"), true)
+
+	c.test(t, 0, "--only", "ack-s3").passes(t, "Job default/has-its-bucket")
 
 	refused := c.try(t, "package", "remove", "localstack", "--name", c.name).exits(t, 2)
 	contains(t, refused.failure(), "ack-s3 requires it")

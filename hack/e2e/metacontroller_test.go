@@ -72,6 +72,9 @@ func TestPackagesMetacontroller(t *testing.T) {
 	c.kubectl(t, "create", "namespace", "no-team")
 	newProfile(t, "team-a")
 
+	t.Run("Tests", func(t *testing.T) {
+		c.test(t, 0, "--only", "metacontroller").passes(t, "Job metacontroller-test/sets-up-a-namespace")
+	})
 	t.Run("Labelled", func(t *testing.T) {
 		equal(t, "the quota", c.field(t, "team-a", "resourcequota/team", ".spec.hard"),
 			`{"pods":"20","requests.cpu":"2","requests.memory":"4Gi"}`)

@@ -38,6 +38,9 @@ func TestPackagesOperator(t *testing.T) {
 	}{
 		{"WithoutItsImage", c.testWithoutImage},
 		{"InTheCluster", c.testInCluster},
+		{"Tests", func(t *testing.T) {
+			c.test(t, 0, "--only", operatorName).passes(t, "Job no-defaults-policy-test/marks-a-pod")
+		}},
 		{"OwnAccount", c.testOwnAccount},
 		{"Spared", c.testSpared},
 		{"Admission", c.testAdmission},

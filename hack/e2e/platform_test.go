@@ -17,10 +17,13 @@ func TestPlatform(t *testing.T) {
 		return
 	}
 	t.Run("Logins", c.testLogins)
+	t.Run("ReferenceTests", c.testReferenceTests)
 	t.Run("Displacement", c.testDisplacement)
 	// The rest needs only the core, and runs faster with it alone.
 	c.create(t, "--core-only", "--prune", "-p", "examples/hello")
 	t.Run("Names", c.testNames)
+	t.Run("ChartTests", c.testChartTests)
+	t.Run("Rehearsal", c.testRehearsal)
 	t.Run("Edits", c.testEdits)
 	t.Run("Dev", c.testDev)
 	t.Run("Status", c.testStatus)

@@ -36,6 +36,9 @@ func TestPortal(t *testing.T) {
 	t.Run("Bucket", c.testAppWithBucket)
 	t.Run("PathRouting", c.testPortalElsewhere)
 	t.Run("WithoutSSO", c.testWithoutSSO)
+	t.Run("TestAsGuest", func(t *testing.T) {
+		c.test(t, 0, "--only", "backstage").passes(t, "Job backstage/serves-its-catalog")
+	})
 	t.Run("Exposed", func(t *testing.T) { // after sso, which closes the sign-up too
 		c.checkGiteaIsClosed(t, c.pathURL("gitea"), "platform/moved")
 		c.checkRegistryWithLogin(t, "idp.test:"+c.port)

@@ -32,6 +32,9 @@ func TestAWSSharedVPC(t *testing.T) {
 		// No waiting: they are there when create ends.
 		contains(t, c.records(t, zone), "argocd."+vpcDomain+". A 127.0.0.1", "gitea."+vpcDomain+". A 127.0.0.1")
 	})
+	t.Run("Tests", func(t *testing.T) {
+		c.test(t, 0, "--only", vpcPackage).passes(t, "Job aws-shared-vpc/publishes-a-host")
+	})
 	t.Run("Accounts", func(t *testing.T) { c.testZoneIsTheNetworkAccounts(t, zone) })
 	t.Run("Ingress", func(t *testing.T) { c.testIngressRecords(t, zone) })
 	t.Run("TakenHosts", func(t *testing.T) { c.testTakenHosts(t, zone) })

@@ -49,6 +49,8 @@ func TestPlatform(t *testing.T) {
 		{"CrashAfterReadiness", p.testCrashAfterReadiness},
 		{"ChangeNotRunning", p.testChangeNotRunning},
 		{"DeadLinks", p.testDeadLinks},
+		{"TestOutcomes", p.testTestOutcomes},
+		{"TestObjects", p.testTestObjects},
 		{"GeneratedProgress", p.testGeneratedProgress},
 		{"ParkedSync", p.testParkedSync},
 		{"RefusedRequests", p.testRefusedRequests},

@@ -23,6 +23,8 @@ const (
 	MissingImage = "example.test/missing"
 	// CrashingImage is ready for a second, and from then on exits with code 3.
 	CrashingImage = "example.test/crashing"
+	// PassingImage and FailingImage end at once, with the codes 0 and 4. Their pods must not restart them.
+	PassingImage, FailingImage = "example.test/passing", "example.test/failing"
 )
 
 const provisioner = "example.test/volumes"
@@ -136,6 +138,12 @@ func (n *node) statusOf(pod *corev1.Pod) corev1.PodStatus {
 		case container.Image == MissingImage:
 			status.Phase, ready = corev1.PodPending, corev1.ConditionFalse
 			state.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: MissingImage + ": not found"}
+		case container.Image == PassingImage:
+			status.Phase, ready = corev1.PodSucceeded, corev1.ConditionFalse
+			state.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed"}
+		case container.Image == FailingImage:
+			status.Phase, ready = corev1.PodFailed, corev1.ConditionFalse
+			state.State.Terminated = &corev1.ContainerStateTerminated{ExitCode: 4, Reason: "Error"}
 		case state.RestartCount > 0:
 			ready = corev1.ConditionFalse
 			state.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}

@@ -21,7 +21,7 @@ func kinds() map[string]string {
 	return map[string]string{
 		"Namespace": "v1", "ConfigMap": "v1", "Secret": "v1", "Service": "v1",
 		"PersistentVolume": "v1", "PersistentVolumeClaim": "v1",
-		"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Ingress": "networking.k8s.io/v1",
+		"Deployment": "apps/v1", "StatefulSet": "apps/v1", "Job": "batch/v1", "Ingress": "networking.k8s.io/v1",
 		"Application": argoVersion, "ApplicationSet": argoVersion, "AppProject": argoVersion,
 	}
 }

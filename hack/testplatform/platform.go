@@ -112,7 +112,7 @@ func startControlPlane(t *testing.T, programs map[string]string) *rest.Config {
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	must(t, os.WriteFile(kubeconfig, plane.KubeConfig, 0o600))
 	controllers := []string{
-		"garbagecollector", "namespace", "deployment", "replicaset", "statefulset",
+		"garbagecollector", "namespace", "deployment", "replicaset", "statefulset", "job",
 		"persistentvolume-binder", "pvc-protection", "pv-protection",
 	}
 	background(t, exec.Command(programs["kube-controller-manager"], "--kubeconfig="+kubeconfig,

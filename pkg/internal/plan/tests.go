@@ -23,12 +23,12 @@ func IsJob(object yamldoc.Document) bool {
 
 func (pkg *Package) openTests(scope *subst.Scope) {
 	var decoder yamldoc.Decoder
-	for _, name := range pkg.Spec.Tests {
+	for i, name := range pkg.Spec.Tests {
 		data, named := pkg.TestFiles[name.Value]
 		switch {
 		case !named:
 			pkg.problems.Errorf(name.At, "the test %q: its path cannot come from a value: write it out", name.Value)
-		case slices.ContainsFunc(pkg.Tests, func(test Test) bool { return test.File == name.Value }):
+		case slices.ContainsFunc(pkg.Spec.Tests[:i], func(other spec.Name) bool { return other.Value == name.Value }):
 			pkg.problems.Errorf(name.At, "the test %q is named twice: remove one", name.Value)
 		case data != nil: // Loading has reported a file that it could not read.
 			pkg.openTest(&decoder, scope, name, data)

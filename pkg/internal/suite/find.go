@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -36,30 +35,19 @@ func OfPackage(pkg *plan.Package) (groups []Group) {
 	return groups
 }
 
-// OfCharts returns the test hooks among an Application's objects, in the order in which helm test makes them.
-func OfCharts(pkg string, app yamldoc.Document, objects []yamldoc.Document) Group {
+// OfCharts returns an Application's test hooks, in the order in which helm test makes them.
+func OfCharts(pkg string, app yamldoc.Document, hooks []yamldoc.Document) Group {
 	namespace := cmp.Or(yamldoc.String(app.Node, "spec", "destination", "namespace"), "default")
 	group := Group{Package: pkg, Name: app.Name(), Namespace: namespace}
-	for _, doc := range objects {
-		if isTestHook(yamldoc.String(doc.Node, "metadata", "annotations", hookAnnotation)) {
-			isPod := doc.Kind() == "Pod" && doc.APIVersion() == "v1"
-			group.Steps = append(group.Steps, Step{Object: doc.Unstructured(), IsTest: isPod || plan.IsJob(doc)})
-		}
+	for _, doc := range hooks {
+		isPod := doc.Kind() == "Pod" && doc.APIVersion() == "v1"
+		group.Steps = append(group.Steps, Step{Object: doc.Unstructured(), File: doc.File, IsTest: isPod || plan.IsJob(doc)})
 	}
 	// Helm has put them in the order of their kinds, which decides between equals.
 	slices.SortStableFunc(group.Steps, func(a, b Step) int {
 		return cmp.Or(cmp.Compare(weight(a.Object), weight(b.Object)), cmp.Compare(a.Object.GetName(), b.Object.GetName()))
 	})
 	return group
-}
-
-const hookAnnotation = "helm.sh/hook"
-
-func isTestHook(events string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(events), ","), func(event string) bool {
-		event = strings.TrimSpace(event)
-		return event == "test" || event == "test-success" // Helm 2's name
-	})
 }
 
 func weight(hook *unstructured.Unstructured) int {

@@ -67,7 +67,7 @@ func (r Runner) make(ctx context.Context, group Group, step Step) (one made, err
 		case err != nil:
 		case old.GetAnnotations()[ownAnnotation] != "":
 			err = made{old, one.api}.remove(ctx)
-		case !isTestHook(old.GetAnnotations()[hookAnnotation]):
+		case !isSameHook(old, step.Object):
 			err = errors.New("it exists, and no test has made it: give the test's another name")
 		case !step.IsTest:
 			return one, nil
@@ -92,6 +92,11 @@ func (r Runner) make(ctx context.Context, group Group, step Step) (one made, err
 	options := metav1.CreateOptions{FieldManager: kube.FieldManager, FieldValidation: metav1.FieldValidationStrict}
 	one.object, err = one.api.Create(ctx, object, options)
 	return one, err
+}
+
+func isSameHook(live, hook *unstructured.Unstructured) bool {
+	events := hook.GetAnnotations()["helm.sh/hook"]
+	return events != "" && events == live.GetAnnotations()["helm.sh/hook"]
 }
 
 // cleanUp deletes the last first, since an object may need those before it in order to go.

@@ -80,13 +80,13 @@ func (t Test) findTests(
 		return err
 	})
 	for _, app := range rendered {
-		pkg := app.Package.Name
-		group, fault := suite.OfCharts(pkg, app.Document, app.Objects), app.Skipped
+		pkg := packageOf(deployed.change.Plan, app.Parent)
+		group, fault := suite.OfCharts(pkg, app.Document, app.Tests), app.Skipped
 		if errs := app.Problems.Of(problem.Error); len(errs) > 0 {
 			fault = errs[0].String()
 		}
 		switch {
-		case app.Excluded != "" || !chosen.has(pkg, app.Name()):
+		case !chosen.has(pkg, app.Name()):
 		case fault != "":
 			skip(pkg, app.Kind()+" "+app.Name(), "its charts' tests are not known: "+fault)
 		case group.HasTests():
@@ -97,6 +97,11 @@ func (t Test) findTests(
 		}
 	}
 	return groups, unknown, err
+}
+
+func packageOf(p *plan.Plan, app *plan.Application) string {
+	holds := func(pkg *plan.Package) bool { return slices.Contains(pkg.Applications, app) }
+	return p.Packages[slices.IndexFunc(p.Packages, holds)].Name
 }
 
 // renderTimeout bounds the fetching and rendering of all charts.
