@@ -86,8 +86,14 @@ func (r *testReport) print(out io.Writer, format string) error {
 		}
 	}
 	count := func(outcome string) int { return workflow.CountTests(r.Tests, outcome) }
-	_, err := fmt.Fprintf(out, "\n%s\n%d passed, %d failed, %d skipped.\n", &text,
+	fmt.Fprintf(&text, "\n%d passed, %d failed, %d skipped.",
 		count(workflow.TestPassed), count(workflow.TestFailed), count(workflow.TestSkipped))
+	if r.Error != "" {
+		text.WriteString(" The run ended in an error.")
+	} else if r.Outcome == workflow.TestPassed && r.Tests[len(r.Tests)-1].Package == "" {
+		text.WriteString(" No test or link was found, so that covers only health.")
+	}
+	_, err := fmt.Fprintf(out, "\n%s\n", &text)
 	return err
 }
 

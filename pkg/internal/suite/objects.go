@@ -23,6 +23,8 @@ const (
 	ownAnnotation = "idpbuilder.dev/test"
 	// cleanUpTimeout bounds the deletion of a group's objects, and hastyTimeout that after Ctrl-C.
 	cleanUpTimeout, hastyTimeout = 2 * time.Minute, 5 * time.Second
+	// createTimeout allows for the slowest admission webhook that Kubernetes waits for.
+	createTimeout = 35 * time.Second
 )
 
 // made is an object as the API server has stored it.
@@ -90,6 +92,12 @@ func (r Runner) make(ctx context.Context, group Group, step Step) (one made, err
 		unstructured.RemoveNestedField(object.Object, "spec", "ttlSecondsAfterFinished")
 	}
 	options := metav1.CreateOptions{FieldManager: kube.FieldManager, FieldValidation: metav1.FieldValidationStrict}
+	if ctx.Err() != nil {
+		return one, context.Cause(ctx)
+	}
+	// A request that Ctrl-C cut short could make an object that is not known to be there.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), createTimeout)
+	defer cancel()
 	one.object, err = one.api.Create(ctx, object, options)
 	return one, err
 }
