@@ -80,13 +80,13 @@ func (t Test) findTests(
 		return err
 	})
 	for _, app := range rendered {
-		pkg := packageOf(deployed.change.Plan, app.Parent)
+		pkg := app.Package.Name
 		group, fault := suite.OfCharts(pkg, app.Document, app.Tests), app.Skipped
 		if errs := app.Problems.Of(problem.Error); len(errs) > 0 {
 			fault = errs[0].String()
 		}
 		switch {
-		case !chosen.has(pkg, app.Name()):
+		case app.Excluded != "" || !chosen.has(pkg, app.Name()):
 		case fault != "":
 			skip(pkg, app.Kind()+" "+app.Name(), "its charts' tests are not known: "+fault)
 		case group.HasTests():
@@ -97,11 +97,6 @@ func (t Test) findTests(
 		}
 	}
 	return groups, unknown, err
-}
-
-func packageOf(p *plan.Plan, app *plan.Application) string {
-	holds := func(pkg *plan.Package) bool { return slices.Contains(pkg.Applications, app) }
-	return p.Packages[slices.IndexFunc(p.Packages, holds)].Name
 }
 
 // renderTimeout bounds the fetching and rendering of all charts.
@@ -117,7 +112,8 @@ func (t Test) renderDeployed(ctx context.Context, deployed *Result) (tree.Tree, 
 	ctx, cancel := context.WithTimeout(fetch.Trusting(ctx, change.Credentials.Network.ExtraCA), renderTimeout)
 	defer cancel()
 	options := tree.Options{
-		Fetcher: fetch.Fetcher{CacheDir: cache, Offline: t.Offline}, KubeVersion: change.After.Node.KubeVersion,
+		Plan: change.Plan, KubeVersion: change.After.Node.KubeVersion,
+		Fetcher: fetch.Fetcher{CacheDir: cache, Offline: t.Offline},
 	}
 	rendered := tree.Render(ctx, change.Plan.Packages, options)
 	for _, app := range rendered {
