@@ -20,7 +20,7 @@ const configName = "idpbuilder.yaml"
 // configKeys returns the flags that describe a platform, and so may stand in a file. Those that destroy
 // something, or open the machine to the network, are left to be typed: a file may come with a clone.
 func configKeys() []string {
-	return append(kindOnlyKeys(),
+	return append(slices.Concat(kindOnlyKeys(), repoKeys()),
 		"package", "package-dir", "set", "values", "patch", "package-custom-file", "without", "core-only",
 		"host", "port", "protocol", "use-path-routing", "ingress-host-name", "external-url",
 		"timeout", "grace-period", "tls-cert", "tls-key", "extra-ca")
@@ -68,6 +68,8 @@ type config struct {
 	path string
 	data []byte
 	keys []configKey
+	// hasPatches says that it has the key patches, which is no flag.
+	hasPatches bool
 	// applied are the values that flags have taken.
 	applied []configValue
 }
@@ -101,7 +103,14 @@ func readConfig(path, from string) (c config, problems problem.List) {
 			if value.Kind == yaml.SequenceNode {
 				items = value.Content
 			}
+			if value.Kind == yaml.MappingNode && (flag == "cluster-label" || flag == "cluster-annotation") {
+				items = pairsAsItems(value)
+			}
 			switch {
+			case flag == "patches" && value.Kind == yaml.SequenceNode:
+				c.hasPatches = true
+			case flag == "patches":
+				problems.Errorf(doc.At(key), "patches takes a list, of which each entry has a target and a patch")
 			case !slices.Contains(configKeys(), flag):
 				problems.Errorf(doc.At(key), "%q is not a flag that this file can hold%s",
 					flag, problem.Suggest(flag, configKeys()))
@@ -114,6 +123,16 @@ func readConfig(path, from string) (c config, problems problem.List) {
 		}
 	}
 	return c, problems
+}
+
+// pairsAsItems returns a mapping as KEY=VALUE for each key. A value that is no scalar is left for the caller to refuse.
+func pairsAsItems(mapping *yaml.Node) (items []*yaml.Node) {
+	for key, value := range yamldoc.Pairs(mapping) {
+		item := *value
+		item.Tag, item.Value = "!!str", key.Value+"="+value.Value
+		items = append(items, &item)
+	}
+	return items
 }
 
 // isTyped reports whether a flag has been given, under any of its names.
@@ -188,7 +207,15 @@ func relativeTo(dir, flag, text string) string {
 		if component, file, found := strings.Cut(text, ":"); found {
 			return component + ":" + relativeTo(dir, "patch", file)
 		}
-	case "package", "package-dir", "values", "patch", "kind-config":
+	case "repo-url":
+		if repo, url, found := strings.Cut(text, "="); found && !strings.Contains(repo, "://") {
+			return relativeTo(dir, "repo", repo) + "=" + url
+		}
+	case "root": // which may also be from the top of a repository elsewhere
+		if _, err := os.Stat(filepath.Join(dir, text)); err == nil && text != "" {
+			return filepath.Join(dir, text)
+		}
+	case "package", "package-dir", "values", "patch", "kind-config", "repo":
 		if ref, err := fetch.Parse(text); err == nil && ref.Path != "" && !filepath.IsAbs(ref.Path) {
 			return filepath.Join(dir, ref.Path)
 		}

@@ -20,6 +20,7 @@ Run it again to add packages or to deploy changes. The cluster remembers package
 a flag that is absent never resets one.`,
 		Example: examples(
 			"idpbuilder create --package-dir examples/hello",
+			"idpbuilder create --core-only --repo . --as staging",
 			"idpbuilder create --core-only -p https://github.com/cnoe-io/stacks//basic/package1",
 			"idpbuilder create -p builtin:localstack --set provider-aws.region=eu-west-1"),
 		Args: packagesNeedAFlag,

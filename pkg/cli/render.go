@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -27,6 +28,7 @@ func newRender(console *console) *cobra.Command {
 patches. With --manifests, print what each one deploys instead. No other program is needed.`,
 		Example: examples(
 			"idpbuilder render --core-only -p examples/hello --manifests",
+			"idpbuilder render --core-only --repo . --manifests",
 			"idpbuilder render -p ./platform --output-dir out --files"),
 		Args: packagesNeedAFlag,
 		RunE: func(command *cobra.Command, _ []string) error { return o.render(command.Context(), console) },
@@ -45,7 +47,7 @@ func (o *renderOptions) render(ctx context.Context, console *console) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, offlineTimeout)
 	defer cancel()
-	draft, err := o.buildOffline(ctx, console).Draft(ctx)
+	draft, err := o.buildOffline(ctx, console).DraftToPublish(ctx)
 	if err != nil {
 		return err
 	}
@@ -54,9 +56,9 @@ func (o *renderOptions) render(ctx context.Context, console *console) error {
 	if console.report(draft.Notes, draft.Problems); draft.Problems.Err() != nil {
 		return draft.Problems.Err()
 	}
-	output, err := draft.Output(ctx, o.manifests, o.files)
-	if err != nil {
-		return err
+	output, faults := draft.Output(ctx, o.manifests, o.files)
+	if output == nil {
+		return faults
 	}
 	console.report(nil, output.Warnings)
 	if o.outputDir != "" {
@@ -64,7 +66,7 @@ func (o *renderOptions) render(ctx context.Context, console *console) error {
 	} else {
 		err = output.Print(console.Out)
 	}
-	return cmp.Or(err, incomplete(output))
+	return cmp.Or(err, errors.Join(faults, incomplete(output)))
 }
 
 // incomplete is an error, so that a script does not take part of the output for the whole.

@@ -20,6 +20,7 @@ type requestFlags struct {
 	customFiles []string
 	settings    settingsFlags
 	network     networkFlags
+	repos       repoFlags
 }
 
 // sources is -p or --package-dir. Both add to one list, whose order decides which package wins.
@@ -43,6 +44,7 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 	flags.VarP(sources{&f.request.Packages}, "package", "p",
 		"a package: a directory, a file, a Git URL or builtin:NAME (repeatable, comma-separated)")
 	flags.Var(sources{&f.request.Packages}, "package-dir", "the same as --package")
+	f.repos.add(flags)
 	flags.StringArrayVar(&f.request.Set, "set", nil, "set a package's value: `PACKAGE.KEY=VALUE` (repeatable)")
 	flags.StringArrayVar(&f.request.ValuesFiles, "values", nil, "a YAML `file` of values by package (repeatable)")
 	flags.StringArrayVar(&f.request.PatchFiles, "patch", nil,
@@ -78,6 +80,10 @@ func (f *requestFlags) build(ctx context.Context) workflow.Request {
 	f.config.acquitSets(typed.Set)
 	request.Name, request.Context = f.Name, f.Context
 
+	request.Repos = f.repos.build(f.flags, &problems)
+	if f.config.hasPatches && !slices.Contains(request.PatchFiles, "") {
+		request.InlinePatches = &workflow.File{Name: f.config.path, Data: f.config.data}
+	}
 	request.Network = f.network.build(f.flags, &problems)
 	request.Edits = f.settings.edits(request.Network.Trusting(ctx), f.flags, &problems)
 	request.CustomFiles = map[string][]string{}
@@ -99,7 +105,7 @@ func (f *requestFlags) buildOffline(ctx context.Context, console *console) workf
 	request := f.build(ctx)
 	if f.config.path != "" {
 		console.note(f.notice())
-	} else if len(request.Packages) == 0 {
+	} else if len(request.Packages)+len(request.Repos.Dirs) == 0 {
 		console.note("no -p is given and no " + configName + " is used, so this covers only the built-in packages")
 	}
 	return request

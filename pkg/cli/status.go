@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,13 +63,17 @@ func printStatus(out io.Writer, status *workflow.Status) error {
 	}
 	for _, pkg := range status.Packages {
 		before := len(lines)
-		for _, app := range status.Applications {
-			if workflow.IsHeldBack(app) { // which has no diagnosis below
+		apps := slices.DeleteFunc(slices.Clone(status.Applications), func(app workflow.Application) bool {
+			return app.Package != pkg
+		})
+		if slices.Contains(status.Repositories, pkg) {
+			apps = drawTree(apps)
+		}
+		for _, app := range apps {
+			if workflow.IsHeldBack(app) || workflow.IsSkipped(app) { // which has no diagnosis below
 				app.State += ": " + app.Message
 			}
-			if app.Package == pkg {
-				lines = append(lines, []string{pkg, app.Name, app.State})
-			}
+			lines = append(lines, []string{pkg, app.Name, app.State})
 		}
 		if len(lines) == before {
 			lines = append(lines, []string{pkg, "-", "applied"})
@@ -85,4 +90,35 @@ func printStatus(out io.Writer, status *workflow.Status) error {
 		}
 	}
 	return printColumns(out, lines)
+}
+
+// drawTree puts each Application after its parent, with the branch that leads to it before its name.
+func drawTree(apps []workflow.Application) (drawn []workflow.Application) {
+	below, names := map[string][]workflow.Application{}, map[string]bool{}
+	for _, app := range apps {
+		if !names[app.Parent] { // as when that has not been synced yet
+			app.Parent = ""
+		}
+		below[app.Parent], names[app.Kind+"/"+app.Name] = append(below[app.Parent], app), true
+	}
+	var draw func(parent, indent string)
+	draw = func(parent, indent string) {
+		children := below[parent]
+		delete(below, parent) // Two may have one name.
+		for i, app := range children {
+			key, branch, trunk := app.Kind+"/"+app.Name, "├─ ", "│  "
+			if parent == "" {
+				branch, trunk = "", ""
+			} else if i == len(children)-1 {
+				branch, trunk = "└─ ", "   "
+			}
+			if app.Name = indent + branch + app.Name; app.Kind == "ApplicationSet" {
+				app.Name += " (set)"
+			}
+			drawn = append(drawn, app)
+			draw(key, indent+trunk)
+		}
+	}
+	draw("", "")
+	return drawn
 }

@@ -51,7 +51,7 @@ func heldBack(apps []workflow.Application) (notices []string) {
 func tally(o outcome) string {
 	count := 0
 	for _, app := range o.Applications {
-		if o.Outcome == outcomeApplied || workflow.IsHealthy(app) {
+		if o.Outcome == outcomeApplied && !workflow.IsSkipped(app) || workflow.IsHealthy(app) {
 			count++
 		}
 	}

@@ -62,6 +62,11 @@ func awaitDeletion(
 				status.Milestones = append(status.Milestones, "deleted "+argocd.Ref(member).String())
 				continue
 			}
+			if isHeld(app) && app.DeletionTimestamp != nil && len(app.Finalizers) > 0 {
+				if _, err := env.Client.Patch(ctx, argocd.Ref(app), argocd.Release()); err != nil {
+					return status, err
+				}
+			}
 			finding := assess.Deletion(app, time.Now())
 			finding.NeedsUser = stalled
 			status.Findings = append(status.Findings, finding)

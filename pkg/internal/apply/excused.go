@@ -18,7 +18,7 @@ func Excused(
 	if present, err := env.Cluster.FollowAnyArgoCD(ctx); !present || err != nil {
 		return nil, err
 	}
-	needed := map[*plan.Package]bool{}
+	needed, known := map[*plan.Package]bool{}, wait.Known(p)
 	for _, pkg := range slices.Backward(p.Packages) { // each comes before what it requires
 		needed[pkg] = needed[pkg] || slices.Contains(named, pkg.Name)
 		for _, required := range pkg.Requires {
@@ -27,7 +27,8 @@ func Excused(
 	}
 	for _, pkg := range p.Packages {
 		broken := func(app *plan.Application) bool {
-			return wait.Broken(env.Cluster, kube.RefOf(app.Unstructured()), slices.Contains(failedBefore, pkg.Name), restarted)
+			ref := kube.RefOf(app.Unstructured())
+			return wait.Broken(env.Cluster, known, ref, pkg.Name, slices.Contains(failedBefore, pkg.Name), restarted)
 		}
 		isExcused := func(required *plan.Package) bool { return slices.Contains(excused, required.Name) }
 		if !needed[pkg] && (slices.ContainsFunc(pkg.Requires, isExcused) || slices.ContainsFunc(pkg.Applications, broken)) {

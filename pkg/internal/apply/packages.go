@@ -1,19 +1,15 @@
 package apply
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/client/gitea"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
 )
 
 // Packages deploys a plan's Applications and binds its zones, each as soon as what it requires is healthy.
@@ -41,6 +37,12 @@ func (s Packages) Apply(ctx context.Context, p *plan.Plan) error {
 		for _, other := range pkg.Requires {
 			required = append(required, ofPackage[other]...)
 		}
+		if len(pkg.Objects) > 0 || len(pkg.Repositories) > 0 && !pkg.IsRepo() {
+			required = []*task{newTask("package "+pkg.Name, required, func(ctx context.Context, t *task) error {
+				return progress.Step(s.Reporter, t.name, func(func(string)) error { return s.shared(ctx, pkg) })
+			})}
+			tasks = append(tasks, required...)
+		}
 		for _, app := range pkg.Applications {
 			after := slices.Clone(required)
 			for _, other := range app.Requires {
@@ -67,14 +69,31 @@ func (s Packages) Apply(ctx context.Context, p *plan.Plan) error {
 	return runTasks(ctx, s.Reporter, tasks)
 }
 
+// shared publishes and applies what any of a package's Applications may need.
+func (s Packages) shared(ctx context.Context, pkg *plan.Package) error {
+	for _, repository := range pkg.Repositories {
+		if pkg.IsRepo() { // which has been published already
+			break
+		} else if err := s.publish(ctx, repository, nil); err != nil {
+			return err
+		}
+	}
+	for _, object := range pkg.Objects {
+		if _, err := s.Env.Client.ApplyKnownFields(ctx, object.Unstructured()); err != nil {
+			return fmt.Errorf("%s: %w", object.At(nil), err)
+		}
+	}
+	return nil
+}
+
 func (s Packages) application(
 	ctx context.Context, app *plan.Application, tracker *wait.Tracker, t *task, excused bool,
 ) error {
 	// Publishing has waited its turn too: Argo CD would sync a new commit of an existing Application by itself.
 	for _, repository := range app.Repositories {
 		s.Reporter.Update(t.name, progress.Running, "publishing "+repository.Origin)
-		if err := s.publish(ctx, repository); err != nil {
-			return fmt.Errorf("publishing %s: %w", repository.Origin, err)
+		if err := s.publish(ctx, repository, nil); err != nil {
+			return err
 		}
 	}
 	applied, err := s.Env.Client.ApplyKnownFields(ctx, app.Unstructured())
@@ -98,28 +117,4 @@ func (s Packages) application(
 		return tracker.Refresh(ctx)
 	}
 	return tracker.Wait(ctx, t.release)
-}
-
-func (s Packages) publish(ctx context.Context, repository plan.Repository) error {
-	return s.Env.Gitea.Do(ctx, func(client *gitea.Client) error {
-		result, err := client.Publish(ctx, repository.Name, plan.Branch, repository.Files)
-		if err == nil {
-			s.Applications.Pushed(repository.URL, assess.Push{Commit: result.Commit, Hooks: hasHooks(repository.Files)})
-		}
-		for _, commit := range result.Undone {
-			s.Reporter.Warn(fmt.Sprintf("publishing %s undid the commit %s in Gitea's repository %s. "+
-				"It is still in the history there: to keep the change, make it in the package",
-				repository.Origin, commit, repository.Name))
-		}
-		return err
-	})
-}
-
-func hasHooks(files filetree.Tree) bool {
-	for _, file := range files {
-		if bytes.Contains(file.Data, []byte("argocd.argoproj.io/hook")) || bytes.Contains(file.Data, []byte("helm.sh/hook")) {
-			return true
-		}
-	}
-	return false
 }

@@ -119,7 +119,7 @@ func releaseArgoObjects(
 			if ref.Kind == argocd.ApplicationKind {
 				reporter.Warn("the resources of " + ref.String() + " stay in the cluster")
 			}
-			if _, err := client.Patch(ctx, ref, kube.Fields{"metadata": kube.Fields{"finalizers": nil}}); err != nil {
+			if _, err := client.Patch(ctx, ref, argocd.Release()); err != nil {
 				return false, err
 			}
 		}

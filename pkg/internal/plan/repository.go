@@ -67,6 +67,22 @@ func (p *Plan) Repositories() []*Package {
 	return slices.DeleteFunc(slices.Clone(p.Packages), func(pkg *Package) bool { return pkg.Repository == nil })
 }
 
+// Remotes has the keys of the URLs that a plan's working copies stand for.
+type Remotes []string
+
+// Remotes returns them.
+func (p *Plan) Remotes() (keys Remotes) {
+	for _, pkg := range p.Repositories() {
+		keys = append(keys, pkg.Repositories[0].Keys...)
+	}
+	return keys
+}
+
+// Have reports whether a URL is one of them.
+func (r Remotes) Have(url string) bool {
+	return len(r) > 0 && slices.Contains(r, load.RepositoryKey(url))
+}
+
 // surveyed returns what has been found in a repository, which is nothing before a survey.
 func (p *planner) surveyed(pkg *Package) *Surveyed {
 	if survey := p.plan.Overrides.Survey; survey != nil && survey.Repositories[pkg.ID] != nil {

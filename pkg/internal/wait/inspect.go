@@ -39,7 +39,7 @@ type Inspection struct {
 // Inspect judges a platform as a run would, but once, and without asking anything of Argo CD.
 // starts has the start of each node that has lately restarted.
 func Inspect(
-	ctx context.Context, client *kube.Client, rec record.Record, starts map[string]time.Time,
+	ctx context.Context, client *kube.Client, rec record.Record, known assess.Repositories, starts map[string]time.Time,
 ) (*Inspection, error) {
 	cluster, err := observe.Start(ctx, ctx, client)
 	if err != nil {
@@ -74,11 +74,11 @@ func Inspect(
 	}
 	for _, pkg := range rec.Packages {
 		for _, ref := range pkg.Applications {
-			root := glance(cluster, ref, pkg.Name, Latest(starts))
+			root := glance(cluster, known, ref, pkg.Name, Latest(starts))
 			// A container that has passed its probe is about to count as up, or to crash.
 			for limit := time.Now().Add(5 * time.Second); root.settling() && time.Now().Before(limit) && ctx.Err() == nil; {
 				time.Sleep(100 * time.Millisecond)
-				root = glance(cluster, ref, pkg.Name, Latest(starts))
+				root = glance(cluster, known, ref, pkg.Name, Latest(starts))
 			}
 			found.Applications = append(found.Applications, root.states()...)
 			note(Row(ref), root.status.Findings)
@@ -87,6 +87,7 @@ func Inspect(
 			}
 		}
 	}
+	found.Applications = withSkipped(found.Applications, known)
 	return found, context.Cause(ctx)
 }
 
@@ -98,7 +99,7 @@ func Latest(starts map[string]time.Time) time.Time {
 func (n *node) settling() bool { return len(n.status.Findings) > 0 && n.status.Findings.OnlySettling() }
 
 // glance assesses a tree by Argo CD's last comparisons, of which it believes those made after the last restart.
-func glance(cluster *observe.Observer, ref kube.Ref, pkg string, restart time.Time) *node {
+func glance(cluster *observe.Observer, known assess.Repositories, ref kube.Ref, pkg string, restart time.Time) *node {
 	first := func(ref kube.Ref) assess.Memory {
 		app := cluster.Applications.Get(ref.Namespace, ref.Name)
 		stale := ref.Kind == argocd.ApplicationKind && app != nil && app.Status.ReconciledAt != nil &&
@@ -107,14 +108,16 @@ func glance(cluster *observe.Observer, ref kube.Ref, pkg string, restart time.Ti
 	}
 	root := newNode(ref, pkg)
 	root.memory = first(ref)
-	root.assess(assess.View{Cluster: cluster, Restarted: !restart.IsZero()}, first, time.Now())
+	root.assess(assess.View{Cluster: cluster, Repositories: known, Restarted: !restart.IsZero()}, first, time.Now())
 	return root
 }
 
 // Broken reports whether an Application is in trouble that a run is unlikely to mend. Drift is not, unless a run
 // has failed on it before. Just after a restart everything is starting, so only a known fault counts.
-func Broken(cluster *observe.Observer, ref kube.Ref, failedBefore, restarted bool) bool {
-	return slices.ContainsFunc(glance(cluster, ref, "", time.Time{}).all(), func(n *node) bool {
+func Broken(
+	cluster *observe.Observer, known assess.Repositories, ref kube.Ref, pkg string, failedBefore, restarted bool,
+) bool {
+	return slices.ContainsFunc(glance(cluster, known, ref, pkg, time.Time{}).all(), func(n *node) bool {
 		findings := n.verdict.Findings
 		fault := slices.ContainsFunc(findings.All(), func(finding diagnose.Finding) bool {
 			return finding.Kind == diagnose.Cause && !finding.Transient

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/observe"
 )
 
@@ -55,7 +56,7 @@ func TestAHealthFromBeforeARestartIsCalledStale(t *testing.T) {
 		app.Spec.SyncPolicy.Automated = &argo.SyncPolicyAutomated{}
 		app.Status.Sync.Status, app.Status.Health.Status = "Synced", "Healthy"
 		app.Status.ReconciledAt = new(metav1.NewTime(restart.Add(compared)))
-		state := glance(observe.Of(app), argocd.Ref(app), "web", restart).state
+		state := glance(observe.Of(app), assess.Repositories{}, argocd.Ref(app), "web", restart).state
 		if state.State != want || (compared < 0) != strings.Contains(state.Message, "stale") {
 			t.Errorf("compared %s after the restart: %+v", compared, state)
 		}

@@ -27,6 +27,7 @@ type Applications struct {
 	client    *kube.Client
 	monitor   *Monitor
 	reporter  progress.Reporter
+	known     assess.Repositories
 	restarted bool
 	trackers  []*Tracker
 
@@ -35,8 +36,10 @@ type Applications struct {
 }
 
 // NewApplications follows none yet. With restarted, no status is believed until Argo CD has compared again.
-func NewApplications(client *kube.Client, monitor *Monitor, reporter progress.Reporter, restarted bool) *Applications {
-	return &Applications{client: client, monitor: monitor, reporter: reporter, restarted: restarted}
+func NewApplications(
+	client *kube.Client, monitor *Monitor, reporter progress.Reporter, known assess.Repositories, restarted bool,
+) *Applications {
+	return &Applications{client: client, monitor: monitor, reporter: reporter, known: known, restarted: restarted}
 }
 
 // Pushed notes the commit that every Application of a repository must come to.
@@ -51,7 +54,10 @@ func (a *Applications) Pushed(url string, push assess.Push) {
 func (a *Applications) view() assess.View {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return assess.View{Cluster: a.monitor.cluster, Pushed: a.pushed, Restarted: a.restarted, Epoch: a.monitor.epoch()}
+	return assess.View{
+		Cluster: a.monitor.cluster, Pushed: a.pushed, Repositories: a.known,
+		Restarted: a.restarted, Epoch: a.monitor.epoch(),
+	}
 }
 
 // Track adds an Application or ApplicationSet that is yet to be applied. Call it before any wait starts.
@@ -93,7 +99,7 @@ func (a *Applications) States() []Application {
 	for _, t := range a.trackers {
 		states = append(states, t.root.states()...)
 	}
-	return states
+	return withSkipped(states, a.known)
 }
 
 // Tracker acts on the verdicts on one Application or ApplicationSet, and on those that it generates.
@@ -121,7 +127,7 @@ func (t *Tracker) Refresh(ctx context.Context) error {
 
 // Glance judges by what Argo CD last said, and reports whether that is healthy. It asks for nothing.
 func (t *Tracker) Glance() bool {
-	t.root = glance(t.group.monitor.cluster, t.root.ref, t.root.state.Package, time.Time{})
+	t.root = glance(t.group.monitor.cluster, t.group.known, t.root.ref, t.root.state.Package, time.Time{})
 	return t.root.status.Findings.OnlySettling()
 }
 
@@ -177,6 +183,8 @@ func (t *Tracker) act(ctx context.Context, n *node, view assess.View) (acted boo
 		version, err = client.Patch(ctx, n.ref, argocd.Refresh(argo.RefreshTypeHard))
 	case action.Verb == assess.Sync:
 		version, err = client.Patch(ctx, n.ref, argocd.Sync(n.app, action.Prune, action.Commit))
+	case action.Verb == assess.Release:
+		version, err = client.Patch(ctx, n.ref, argocd.Release())
 	case action.Verb == assess.Terminate:
 		version, err = client.Patch(ctx, n.ref, argocd.Terminate(n.app))
 	}
@@ -218,7 +226,9 @@ func (t *Tracker) report() {
 	for _, n := range t.root.all() {
 		state, text := progress.Running, "waiting for the Applications that it makes"
 		if len(n.status.Findings) == 0 {
-			state, text = progress.Done, cmp.Or(n.state.Message, n.state.State)
+			if state, text = progress.Done, cmp.Or(n.state.Message, n.state.State); n.state.State == assess.Skipped {
+				text = "skipped: " + text
+			}
 		} else if len(n.verdict.Findings) > 0 {
 			text = t.group.monitor.describe(Row(t.root.ref), n.verdict.Findings, time.Now())
 		}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	argo "github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
@@ -19,6 +21,8 @@ type Application struct {
 	Namespace string `json:"namespace"`
 	Kind      string `json:"kind"`
 	Package   string `json:"package"`
+	// Parent is KIND/NAME of the one that makes it, and empty for one that is applied directly.
+	Parent string `json:"parent,omitempty"`
 	// State is one of those that the package assess lists.
 	State    string `json:"state"`
 	Sync     string `json:"sync,omitempty"`
@@ -38,6 +42,8 @@ type node struct {
 	// fault is the API server's error at the last request, if that is to be tried again.
 	fault error
 
+	// synced is when its last sync was seen to have ended.
+	synced time.Time
 	// The rest is the result of the last assessment.
 	seen    uint64
 	app     *argo.Application
@@ -61,6 +67,7 @@ func Row(ref kube.Ref) string {
 func (n *node) assess(view assess.View, first func(kube.Ref) assess.Memory, now time.Time) {
 	n.assessAlone(view, now)
 	n.adopt(first)
+	n.doubtSets(first)
 	n.status = Status{slices.Clone(n.verdict.Findings), n.verdict.Milestones}
 	if n.fault != nil {
 		n.status.Findings = append(apiFault(n.fault), n.status.Findings...)
@@ -94,6 +101,9 @@ func (n *node) assessAlone(view assess.View, now time.Time) {
 		return
 	}
 	n.app = view.Cluster.Applications.Get(n.ref.Namespace, n.ref.Name)
+	if slices.Contains(view.Repositories.Names, n.state.Package) {
+		n.app = assess.Automate(n.app)
+	}
 	if n.verdict, n.memory = assess.Application(n.app, view, n.memory, now); n.app != nil {
 		n.seen, n.state.Repository = kube.Version(n.app), n.app.Spec.GetSource().RepoURL
 		n.state.Sync, n.state.Health = string(n.app.Status.Sync.Status), string(n.app.Status.Health.Status)
@@ -119,9 +129,24 @@ func (n *node) adopt(first func(kube.Ref) assess.Memory) {
 		if known[ref] == nil {
 			known[ref] = newNode(ref, n.state.Package)
 			known[ref].parent, known[ref].memory = n, first(ref)
+			known[ref].state.Parent = n.ref.Kind + "/" + n.ref.Name
 		}
 		n.children = append(n.children, known[ref])
 	}
+}
+
+// doubtSets has an Application's sets generate anew when a sync of it ends, which may have changed them.
+func (n *node) doubtSets(first func(kube.Ref) assess.Memory) {
+	if n.app == nil || argocd.Operating(n.app) || n.app.Status.OperationState == nil {
+		return
+	}
+	ended := ptr.Deref(n.app.Status.OperationState.FinishedAt, metav1.Time{}).Time
+	for _, child := range n.children {
+		if child.ref.Kind == argocd.SetKind && !ended.Equal(n.synced) {
+			child.memory = first(child.ref)
+		}
+	}
+	n.synced = ended
 }
 
 // all returns the node and those below it, parents first.

@@ -18,15 +18,16 @@ import (
 // reference implementation that nobody asked for cannot run, the plan is made again without it.
 func planFor(
 	ctx context.Context, machine target.Machine, intent target.Intent, input plan.Input, say func(string),
-) (*plan.Plan, remarks, error) {
-	p, said := makePlan(input)
+	makePlan func(plan.Input) planned,
+) (planned, error) {
+	p := makePlan(input)
 	limited := func(pkg *plan.Package) bool { return len(pkg.Spec.Architectures) > 0 }
-	if machine == nil || said.problems.Err() != nil || !slices.ContainsFunc(p.Packages, limited) {
-		return p, said, nil
+	if machine == nil || p.problems.Err() != nil || !slices.ContainsFunc(p.Packages, limited) {
+		return p, nil
 	}
 	nodes, err := surveyArchitectures(ctx, machine, intent, p.Packages, say)
 	if err != nil || nodes.native == "" {
-		return p, said, err
+		return p, err
 	}
 
 	var leftOut []*plan.Package
@@ -40,18 +41,18 @@ func planFor(
 		}
 	}
 	if len(leftOut) > 0 {
-		p, said = makePlan(input)
+		p = makePlan(input)
 	}
 	for _, pkg := range leftOut {
 		// One that a package of the user's requires has come back, and is refused below.
 		if slices.Contains(p.Selection.Removed, pkg.ID) {
-			said.problems.Warnf(problem.Place{}, "%s, with no known emulator: it is left out, with the members "+
+			p.problems.Warnf(problem.Place{}, "%s, with no known emulator: it is left out, with the members "+
 				"that require it. To have it, add -p builtin:%s, and turn on emulation%s",
 				nodes.mismatch(pkg), pkg.ID, nodes.otherImage(pkg))
 		}
 	}
-	said.problems.Add(nodes.check(p.Packages, intent))
-	return p, said, nil
+	p.problems.Add(nodes.check(p.Packages, intent))
+	return p, nil
 }
 
 // architectures are those whose images the nodes can run.

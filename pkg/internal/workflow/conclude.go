@@ -38,6 +38,7 @@ func (r Run) conclude(
 		})
 	})
 	if unhealthy {
+		wait.Locate(failure.Unready, p)
 		for _, unready := range failure.Unready {
 			unready.Findings.Reword(localPaths)
 		}

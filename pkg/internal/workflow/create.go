@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/lock"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
@@ -15,6 +16,10 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	if r.began = time.Now(); r.env == nil {
 		r.env = &environment.Environment{}
 		defer r.env.Close()
+	}
+	if r.Cache == nil {
+		r.Cache = render.NewCache()
+		defer r.Cache.Close()
 	}
 	result := &Result{}
 
@@ -63,9 +68,11 @@ func (r Run) prepare(
 	if err != nil {
 		return found, change, err
 	}
-	problems, err := preflight(ctx, cluster, found.Client, in, change)
+	written := change
+	written.Plan = said.written
+	problems, err := preflight(ctx, cluster, found.Client, in, written)
 	said.problems.Add(problems)
-	return found, change, r.report(change, said, err, result)
+	return found, change, r.report(change, said.remarks, err, result)
 }
 
 // carryOut ensures the cluster, writes the plan to its record, and applies it.

@@ -31,7 +31,7 @@ func (r Run) deploy(
 	noWait := r.NoWait && !r.Volumes
 
 	monitor := wait.NewMonitor(env.Cluster, r.Grace)
-	applications := wait.NewApplications(env.Client, monitor, r.Reporter, restarted)
+	applications := wait.NewApplications(env.Client, monitor, r.Reporter, wait.Known(p), restarted)
 	removals := apply.Removals{
 		Env: env, Monitor: monitor, Reporter: r.Reporter, Store: store, Plan: p, Awaited: about.awaitsRemovalOf,
 	}
@@ -51,9 +51,11 @@ func (r Run) deploy(
 		// What was removed may have taken a claim with it, whose volume the next claim of that name should get.
 		when(len(leaving) > 0, func() error { return volumes.Protect(ctx, env, monitor, *rec) }),
 		func() error { return apply.Secrets(ctx, env, store, p, change.Credentials, leaving) },
+		func() error { return packages.PublishRepositories(ctx, p) },
 		func() error { return packages.Apply(ctx, p) },
 		func() error { return apply.DNS(ctx, env, monitor, p) },
 		when(!noWait, func() error { return applications.Confirm(ctx) }),
+		when(!noWait, func() error { return apply.DropPlaceholders(ctx, env, p) }),
 		when(!noWait, func() error { return volumes.Release(ctx, env, *rec) }),
 		when(r.Volumes, func() error { return volumes.Delete(ctx, env, monitor, r.Reporter, *rec, about.deletesVolumesOf) }),
 		when(r.Volumes, func() error { return apply.ForgetSecrets(ctx, env, store, *rec, about.gone) }),

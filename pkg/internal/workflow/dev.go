@@ -6,6 +6,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/watch"
 )
 
@@ -40,7 +41,8 @@ func (d Dev) Execute(ctx context.Context) error {
 		return err
 	}
 	defer watcher.Close()
-	env := &environment.Environment{}
+	env, cache := &environment.Environment{}, render.NewCache()
+	defer cache.Close()
 	defer env.Close()
 
 	var retries retrier
@@ -48,7 +50,7 @@ func (d Dev) Execute(ctx context.Context) error {
 		if err := watcher.Add(append(localPaths(pass.Request), d.FlagsFiles...)...); err != nil {
 			return err
 		}
-		pass.env, pass.Watcher, pass.Reporter = env, watcher, d.Printer.Begin()
+		pass.env, pass.Cache, pass.Watcher, pass.Reporter = env, cache, watcher, d.Printer.Begin()
 		result, err := executeUntilSave(ctx, pass, watcher)
 		shown := d.Printer.End(result, err)
 		if ctx.Err() != nil || errors.Is(err, errWatchEnded) || first && neverStarted(result, err) {

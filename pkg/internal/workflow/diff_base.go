@@ -32,6 +32,7 @@ func (r Request) At(ctx context.Context, base *Base) (Request, error) {
 		})
 	}
 	r.Packages, r.ValuesFiles, r.PatchFiles = existing(r.Packages), existing(r.ValuesFiles), existing(r.PatchFiles)
+	r.Repos.Dirs = existing(r.Repos.Dirs)
 	r.CustomFiles = maps.Clone(r.CustomFiles)
 	for component, names := range r.CustomFiles {
 		r.CustomFiles[component] = existing(names)

@@ -10,6 +10,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
 )
 
 // Package is one row of `get packages`, in the shape that CNOE's scripts read: a core component or an Application.
@@ -27,7 +28,15 @@ type Package struct {
 func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	found, err := wait.Inspect(ctx, p.client, p.Record, p.restarts)
+	var trees assess.Repositories
+	if p.Record.HasRepository() {
+		installed, _, err := p.installedPlan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		trees = wait.Known(installed)
+	}
+	found, err := wait.Inspect(ctx, p.client, p.Record, trees, p.restarts)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +54,7 @@ func (p *Platform) Packages(ctx context.Context, names []string) ([]Package, err
 		}
 	}
 	platform := p.Record.Platform
-	for _, app := range found.Applications {
+	for _, app := range slices.DeleteFunc(found.Applications, IsSkipped) {
 		page := fmt.Sprintf("%s/%ss/%s/%s", platform.URL(core.ArgoCD), strings.ToLower(app.Kind), app.Namespace, app.Name)
 		row := Package{
 			Name: app.Name, Namespace: app.Namespace, Type: "custom", GitRepository: app.Repository, ArgocdRepository: page,

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
 )
@@ -40,7 +41,7 @@ func (p *Pass) Execute(ctx context.Context) (*Result, error) {
 }
 
 func (p *Pass) execute(ctx context.Context) (*Result, error) {
-	if !p.OrInstalled || len(p.Packages) > 0 || p.Prune || p.Recreate || p.Problems.Err() != nil {
+	if !p.OrInstalled || len(p.Packages)+len(p.Repos.Dirs) > 0 || p.Prune || p.Recreate || p.Problems.Err() != nil {
 		return p.Run.Execute(ctx)
 	}
 	platform, err := p.locator().Open(ctx)
@@ -49,7 +50,7 @@ func (p *Pass) execute(ctx context.Context) (*Result, error) {
 	} else if err != nil {
 		// The record is out of reach, as on a stopped node. A run brings the cluster up, or says why it cannot.
 		bringUp := p.Run
-		bringUp.NoWait, bringUp.Volumes = true, false
+		bringUp.NoWait, bringUp.Volumes, bringUp.Repos = true, false, Repos{}
 		if result, err := bringUp.Execute(ctx); err != nil {
 			return result, err
 		}
@@ -61,7 +62,14 @@ func (p *Pass) execute(ctx context.Context) (*Result, error) {
 	if err := problems.Err(); err != nil {
 		return &Result{}, err
 	}
-	p.Packages, p.Problems, p.OrInstalled = packages, append(p.Problems, problems...), false
+	for _, pkg := range packages {
+		if pkg.IsRepository() {
+			p.Repos.Dirs = append(p.Repos.Dirs, pkg.Location)
+		} else {
+			p.Packages = append(p.Packages, pkg.Location)
+		}
+	}
+	p.Problems, p.OrInstalled = append(p.Problems, problems...), false
 	return p.Run.Execute(ctx)
 }
 
@@ -72,15 +80,15 @@ func (p *Pass) locator() Locator {
 	return Locator{Name: p.Name}
 }
 
-// localPackages returns the directories that the installed packages came from, and a problem for each that is gone.
+// localPackages returns the installed packages that came from this machine, and a problem for each that is gone.
 // On a shared cluster some come from other people's machines, so there it is enough that one is left.
-func (p *Platform) localPackages(shared bool) (found []string, problems problem.List) {
+func (p *Platform) localPackages(shared bool) (found []record.Package, problems problem.List) {
 	for _, pkg := range p.Record.Packages {
 		if !filepath.IsAbs(pkg.Location) {
 			continue
 		}
 		if _, err := os.Stat(pkg.Location); err == nil {
-			found = append(found, pkg.Location)
+			found = append(found, pkg)
 		} else if !pkg.Builtin {
 			problems.Errorf(problem.Place{}, "the package %s was deployed from %s, which is not there now: "+
 				"name the packages to deploy with -p, or run `idpbuilder package remove %[1]s`", pkg.Name, pkg.Location)

@@ -10,17 +10,11 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
 
-// remarks are what the user is told before anything changes.
-type remarks struct {
-	problems problem.List
-	notes    []string
-}
-
 // plan settles the settings and the credentials, and makes the plan. Faults in the input are among the remarks,
 // and do not stop it, so that one run reports them all.
 func (r Run) plan(
 	ctx context.Context, cluster target.Target, in *inputs, found inspected, say func(string),
-) (target.Change, remarks, error) {
+) (target.Change, planned, error) {
 	after, problems := in.settle(found.settings)
 	problems.Add(in.problems)
 	intent := target.Intent{
@@ -34,13 +28,13 @@ func (r Run) plan(
 	}
 	network, err := cluster.Network(ctx, intent)
 	if err != nil {
-		return target.Change{}, remarks{}, err
+		return target.Change{}, planned{}, err
 	}
 	exposed, warnings := exposure(intent, network.Exposed)
 	intent.After.Platform.Exposed = exposed
 	secrets, faults, err := r.Network.settle(found.recorded.Credentials, intent.After.Platform, network.Proxy)
 	if err != nil {
-		return target.Change{}, remarks{}, err
+		return target.Change{}, planned{}, err
 	}
 	problems = slices.Concat(problems, network.Problems, warnings, faults)
 
@@ -57,10 +51,13 @@ func (r Run) plan(
 	if problems.Err() != nil || len(r.Remove) > 0 {
 		machine = nil
 	}
-	p, said, err := planFor(ctx, machine, intent, input, say)
+	said, err := planFor(ctx, machine, intent, input, say, func(input plan.Input) planned {
+		return in.makePlan(ctx, input, in.treeOptions(after.Node.KubeVersion), true)
+	})
 	said.problems.Add(problems)
 	said.notes = slices.Concat(network.Notes, said.notes)
-	return target.Change{Intent: intent, Plan: p, Credentials: secrets, Reference: input.Catalog.Reference}, said, err
+	change := target.Change{Intent: intent, Plan: said.Plan, Credentials: secrets, Reference: input.Catalog.Reference}
+	return change, said, err
 }
 
 // stillToRemove leaves out the packages that an earlier run has taken off the record.
@@ -81,9 +78,4 @@ func exposure(intent target.Intent, reachable bool) (exposed bool, warnings prob
 		return false, warnings
 	}
 	return exposed, nil
-}
-
-func makePlan(input plan.Input) (*plan.Plan, remarks) {
-	p, problems := plan.Make(input)
-	return p, remarks{problems, p.Notes}
 }

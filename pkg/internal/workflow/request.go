@@ -17,6 +17,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
@@ -27,6 +28,9 @@ import (
 
 // Settings are the choices that a cluster remembers.
 type Settings = target.Settings
+
+// File is a file with its content.
+type File = plan.File
 
 // Request is what a user asks of a platform, beside what it already has.
 type Request struct {
@@ -43,10 +47,17 @@ type Request struct {
 	PatchFiles  []string
 	ValuesFiles []string
 	Set         []string
-	Offline     bool
-	Network     Network
+	// InlinePatches is the file of flags, if it holds patches.
+	InlinePatches *File
+	Offline       bool
+	Network       Network
 	// Exported has, by the absolute path of a package, a repository or a file, the copy that is read in its place.
 	Exported map[string]string
+	// Fetch lets a Draft read outside charts and repositories to find a repository's tree. A run always may.
+	Fetch bool
+	// Cache, when set, is shared with other requests, and Repeatable is that of tree.Options.
+	Cache      *render.Cache
+	Repeatable bool
 	// Problems were found in the flags, and are reported together with the rest.
 	Problems problem.List
 }
@@ -59,6 +70,7 @@ type inputs struct {
 	Request
 	plan     plan.Input
 	fetcher  fetch.Fetcher
+	history  *revision.History
 	problems problem.List
 }
 
@@ -72,7 +84,7 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &inputs{Request: r, problems: slices.Clone(r.Problems)}
+	in := &inputs{Request: r, history: &revision.History{}, problems: slices.Clone(r.Problems)}
 	in.fetcher = fetch.Fetcher{CacheDir: cache, Offline: r.Offline}
 	loader := load.Loader{Catalog: catalog, Fetcher: in.fetcher, Kustomize: func(dir, root string) ([]byte, error) {
 		text, warnings, err := tree.Kustomization(ctx, in.fetcher, dir, root)
@@ -94,7 +106,12 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 	for component, names := range r.CustomFiles {
 		changes.Custom[component] = in.files(names)
 	}
-	in.plan = plan.Input{Catalog: catalog, Given: given, Changes: changes}
+	if r.InlinePatches != nil {
+		changes.Patches = append([]plan.File{*r.InlinePatches}, changes.Patches...)
+	}
+	var repositories []*load.Source
+	repositories, changes.Repositories = in.readRepositories(loader)
+	in.plan = plan.Input{Catalog: catalog, Given: append(given, repositories...), Changes: changes}
 	return in, nil
 }
 

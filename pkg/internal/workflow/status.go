@@ -29,8 +29,11 @@ func IsHeldBack(app Application) bool {
 	return app.State == assess.Manual || app.State == assess.Paused
 }
 
-// IsUnready reports whether an Application is neither healthy nor held back.
-func IsUnready(app Application) bool { return !IsHealthy(app) && !IsHeldBack(app) }
+// IsSkipped reports whether an Application of a repository is left out on purpose. Its Message says why.
+func IsSkipped(app Application) bool { return app.State == assess.Skipped }
+
+// IsUnready reports whether an Application is neither healthy, nor held back, nor skipped.
+func IsUnready(app Application) bool { return !IsHealthy(app) && !IsHeldBack(app) && !IsSkipped(app) }
 
 // Status is how a platform stands. Its JSON form is what status prints.
 type Status struct {
@@ -41,6 +44,8 @@ type Status struct {
 	Packages     []string         `json:"packages"`
 	Applications []Application    `json:"applications"`
 	Diagnoses    []Diagnosis      `json:"diagnoses"`
+	// Repositories are those among the Packages that --repo has named.
+	Repositories []string `json:"repositories,omitempty"`
 	// Warnings do not make it unhealthy.
 	Warnings    []string     `json:"warnings"`
 	KeptVolumes []KeptVolume `json:"keptVolumes"`
@@ -60,7 +65,7 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := wait.Inspect(ctx, p.client, p.Record, p.restarts)
+	found, err := wait.Inspect(ctx, p.client, p.Record, wait.Known(installed), p.restarts)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +77,8 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 	for _, pkg := range p.Record.Packages {
 		status.Packages = append(status.Packages, pkg.Name)
 	}
+	status.Repositories = wait.Known(installed).Names
+	wait.Locate(found.Unready, installed)
 	localPaths := plan.LocalPaths(installed.Packages)
 	for _, unready := range found.Unready {
 		status.Diagnoses = append(status.Diagnoses, Diagnosis{unready.Name, localPaths(unready.Findings.Report(""))})

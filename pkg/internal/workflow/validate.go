@@ -1,11 +1,13 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/check"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
@@ -17,10 +19,16 @@ type Draft struct {
 	Problems problem.List
 	network  Network
 	options  tree.Options
+	// published is the plan as create would apply it, if that was asked for. Plan has repositories as they are written.
+	published *plan.Plan
 }
 
 // Draft plans a request.
-func (r Request) Draft(ctx context.Context) (*Draft, error) {
+func (r Request) Draft(ctx context.Context) (*Draft, error) { return r.draft(ctx, false) }
+
+func (r Request) draft(ctx context.Context, publish bool) (*Draft, error) {
+	r.Cache = cmp.Or(r.Cache, render.NewCache())
+	defer r.Cache.Close() // which ends its workers, and keeps its outputs
 	in, err := r.read(ctx)
 	if err != nil {
 		return nil, err
@@ -29,12 +37,16 @@ func (r Request) Draft(ctx context.Context) (*Draft, error) {
 	settings.Platform.Exposed = settings.Platform.ExternalURL != ""
 	input := in.plan
 	input.Platform, input.Selection, input.Credentials = settings.Platform, settings.Selection, credentials.Placeholder()
-	p, problems := plan.Make(input)
+	options := in.treeOptions(settings.Node.KubeVersion)
+	options.LocalOnly = !r.Fetch
+	made := in.makePlan(ctx, input, options, publish)
+	p, problems := made.written, made.problems
+	p.Notes, options.Plan, options.Whole = made.notes, p, true
 	problems.Add(in.problems)
 	problems.Add(faults)
 
-	options := tree.Options{Plan: p, Fetcher: in.fetcher, KubeVersion: settings.Node.KubeVersion}
-	return &Draft{Plan: p, Problems: problems.Sorted(), network: r.Network, options: options}, context.Cause(ctx)
+	d := &Draft{Plan: p, Problems: problems.Sorted(), network: r.Network, options: options, published: made.Plan}
+	return d, context.Cause(ctx)
 }
 
 // CheckApplications adds the faults of the packages' own Applications to Problems, and renders nothing.
@@ -46,6 +58,7 @@ func (d *Draft) CheckApplications() {
 func (d *Draft) Tree(ctx context.Context, fetch bool) tree.Tree {
 	options := d.options
 	options.LocalOnly = !fetch
+	defer options.Cache.Close()
 	return tree.Render(d.network.Trusting(ctx), d.Packages, options)
 }
 

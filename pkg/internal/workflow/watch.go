@@ -16,7 +16,8 @@ type Watcher = watch.Watcher
 
 // localPaths returns the packages and files on this machine that a request names.
 func localPaths(request Request) (paths []string) {
-	names := slices.Concat(request.Packages, request.ValuesFiles, request.PatchFiles)
+	names := slices.Concat(request.Packages, request.ValuesFiles, request.PatchFiles,
+		request.Repos.Dirs, request.Repos.LoginFiles)
 	for _, files := range request.CustomFiles {
 		names = append(names, files...)
 	}

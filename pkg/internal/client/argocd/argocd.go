@@ -78,6 +78,17 @@ func Revisions(app *argo.Application) []string {
 	return []string{app.Status.Sync.Revision}
 }
 
+// SyncedRevisions returns the revision of each source at the last sync, if that succeeded.
+func SyncedRevisions(app *argo.Application) []string {
+	state := app.Status.OperationState
+	if state == nil || state.SyncResult == nil || !state.Phase.Successful() {
+		return nil
+	} else if app.Spec.HasMultipleSources() {
+		return state.SyncResult.Revisions
+	}
+	return []string{state.SyncResult.Revision}
+}
+
 // ComparedToSpec reports whether the last comparison was of the present spec.
 func ComparedToSpec(app *argo.Application) bool {
 	compared := app.Status.Sync.ComparedTo

@@ -57,6 +57,9 @@ func Terminate(app *argo.Application) kube.Fields {
 	}
 }
 
+// Release returns the patch that lets an object go without Argo CD deleting its resources first.
+func Release() kube.Fields { return kube.Fields{"metadata": kube.Fields{"finalizers": nil}} }
+
 // Deployed returns what an Application last had in its source. One that does not exist has nothing.
 func Deployed(ctx context.Context, client *kube.Client, ref kube.Ref) (deployed []kube.Ref, _ error) {
 	live, err := client.Get(ctx, ref)

@@ -53,9 +53,13 @@ func (c *clone) refSpecs() []config.RefSpec {
 	return []config.RefSpec{config.RefSpec(c.branch + ":" + c.branch)}
 }
 
-func (c *clone) push(ctx context.Context) error {
+// push sends the branch, or else the refs that are given.
+func (c *clone) push(ctx context.Context, specs ...config.RefSpec) error {
+	if len(specs) == 0 {
+		specs = c.refSpecs()
+	}
 	var said strings.Builder
-	err := c.remote.PushContext(ctx, &git.PushOptions{RefSpecs: c.refSpecs(), Auth: c.auth, Progress: &said})
+	err := c.remote.PushContext(ctx, &git.PushOptions{RefSpecs: specs, Auth: c.auth, Progress: &said})
 	switch {
 	case err == nil, errors.Is(err, git.NoErrAlreadyUpToDate):
 		return nil

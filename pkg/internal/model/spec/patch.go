@@ -31,8 +31,9 @@ func DecodePatches(file string, data []byte) ([]Patch, problem.List) {
 	docs, problems := yamldoc.Decode(file, data)
 	var patches []Patch
 	for _, doc := range docs {
-		entries := yamldoc.Items(cmp.Or(yamldoc.Get(doc.Node, "patches"), doc.Node))
-		if entries == nil {
+		listed := yamldoc.Get(doc.Node, "patches") // as in the file of flags
+		entries := yamldoc.Items(cmp.Or(listed, doc.Node))
+		if entries == nil && listed == nil {
 			entries = []*yaml.Node{doc.Node}
 		}
 		problems.Add(ParsePatchText(doc, entries))

@@ -3,6 +3,7 @@ package tree
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -104,24 +105,29 @@ func (p platform) partOf(object yamldoc.Document, namespace string) string {
 	return cmp.Or(p.parts[id], p.parts[clusterWide])
 }
 
-// byName is for an Application that could not be rendered. It goes by the charts that its sources name.
+// byName is for an Application that could not be rendered. It goes by the charts and bases that it names.
 func (p platform) byName(app Application) string {
+	var names []string
+	files := slices.Clone(app.Read)
+	for i, name := range files {
+		files[i] = strings.TrimPrefix(name, filepath.ToSlash(app.Package.Origin)+"/")
+	}
 	for _, source := range app.Sources() {
-		url, dir := yamldoc.String(source, "repoURL"), yamldoc.String(source, "path")
-		names := []string{path.Base(yamldoc.String(source, "chart")), strings.TrimSuffix(path.Base(url), ".git")}
-		if yamldoc.String(source, "chart") != "" {
-			names = names[:1] // A chart's repository may be named after another of its charts.
-		}
-		for _, name := range []string{"Chart.yaml", "kustomization.yaml", "kustomization.yml"} {
-			file := app.Package.Trees["."][path.Join(dir, name)]
-			for _, match := range p.mention.FindAllStringSubmatch(string(file.Data), -1) {
+		// A chart's repository may be named after another of its charts.
+		name := cmp.Or(yamldoc.String(source, "chart"), yamldoc.String(source, "repoURL"))
+		names = append(names, strings.TrimSuffix(path.Base(name), ".git"))
+		files = append(files, path.Join(yamldoc.String(source, "path"), "Chart.yaml"))
+	}
+	for _, name := range files {
+		if base := strings.ToLower(path.Base(name)); base == "chart.yaml" || strings.HasPrefix(base, "kustomization") {
+			for _, match := range p.mention.FindAllStringSubmatch(string(app.Package.Trees["."][name].Data), -1) {
 				names = append(names, match[1]+match[2])
 			}
 		}
-		for _, name := range names {
-			if part := p.charts[name]; part != "" {
-				return part
-			}
+	}
+	for _, name := range names {
+		if part := p.charts[name]; part != "" {
+			return part
 		}
 	}
 	return ""

@@ -32,6 +32,8 @@ type Options struct {
 	LocalOnly bool
 	// Whole also renders a repository's Applications for other clusters. They are Excluded all the same.
 	Whole bool
+	// RootsOnly leaves out the Applications that others make.
+	RootsOnly bool
 	// Repeatable gives templates stand-ins for random values and the time. The result is only fit to be compared.
 	Repeatable bool
 	// Cache and History, if they are set, spare several renders the same work.
@@ -116,7 +118,7 @@ func Render(ctx context.Context, packages []*plan.Package, options Options) Tree
 	options.History = cmp.Or(options.History, &revision.History{})
 	clusters := options.clusters(packages, nil)
 	for round := 1; ; round++ {
-		rendered := newWalk(ctx, packages, options, clusters).run(ctx)
+		rendered := newWalk(ctx, packages, options, clusters).run(ctx, options.RootsOnly)
 		found := options.clusters(packages, rendered)
 		if round == maxRounds || reflect.DeepEqual(found, clusters) || ctx.Err() != nil {
 			return rendered

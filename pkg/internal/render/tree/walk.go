@@ -67,14 +67,14 @@ func newWalk(ctx context.Context, packages []*plan.Package, options Options, clu
 	return w
 }
 
-func (w *walk) run(ctx context.Context) Tree {
+func (w *walk) run(ctx context.Context, rootsOnly bool) Tree {
 	for level := w.roots; len(level) > 0; {
 		group, running := errgroup.WithContext(ctx)
 		group.SetLimit(min(runtime.GOMAXPROCS(0), maxParallel))
 		for _, n := range level {
 			group.Go(func() error { return w.render(running, n) })
 		}
-		if group.Wait() != nil { // The faults are in the nodes.
+		if group.Wait() != nil || rootsOnly { // The faults are in the nodes.
 			break
 		}
 		var next []*node

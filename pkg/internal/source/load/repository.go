@@ -18,6 +18,9 @@ import (
 
 const repositoryPrefix = "repo:"
 
+// maxNamed bounds the files that a note lists.
+const maxNamed = 5
+
 // The limits of a repository, beside those of a package.
 const (
 	maxRepositoryFiles = 100_000
@@ -116,11 +119,28 @@ func readRepository(src *Source, d disk) (_ filetree.Tree, err error) {
 		return nil, err
 	}
 	delete(directory.Files, "idpbuilder.yaml") // whose patches would pass for manifests
-	r := reader{src: src}
+	// A repository may have dozens of such files, and Git tracks most of them on purpose.
+	before, r := directory.Files.Paths(), reader{src: &Source{Identity: src.Identity}}
 	r.withholdPrivate(".", directory.Files)
-	for _, warning := range r.problems {
-		src.Notes = append(src.Notes, warning.String())
+	var withheld, published []string
+	for _, name := range before {
+		if _, kept := directory.Files[name]; !kept {
+			withheld = append(withheld, src.Path(name))
+		}
 	}
+	for _, warning := range r.problems {
+		published = append(published, warning.File)
+	}
+	note := func(what string, names []string) {
+		if more := len(names) - maxNamed; more > 0 {
+			names = append(names[:maxNamed], fmt.Sprintf("and %d more", more))
+		}
+		if len(names) > 0 {
+			src.Notes = append(src.Notes, "these files look like credentials, and "+what+": "+strings.Join(names, ", "))
+		}
+	}
+	note("are not published", withheld)
+	note("are published to a public repository in Gitea, because manifests read them", published)
 	return directory.Files, nil
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
-// Format is the newest format that this binary reads, and the one that it writes.
-const Format = 1
+// Format is the newest format that this binary reads. It writes that only for a platform that needs it.
+const Format = 2
 
 // CoreName is the name of what the core no longer has, among the obsolete.
 const CoreName = "core"
@@ -99,6 +99,11 @@ func Fingerprint(node settings.Node) settings.Node {
 	return node
 }
 
+// HasRepository reports whether one of the packages is a repository.
+func (r *Record) HasRepository() bool {
+	return slices.ContainsFunc(r.Packages, func(pkg Package) bool { return pkg.IsRepository() })
+}
+
 // Removing reports whether a package has left the record, and its removal is not finished.
 func (r *Record) Removing(name string) bool {
 	return slices.ContainsFunc(r.Obsolete, func(old Obsolete) bool { return old.Name == name }) && !r.Installed(name)
@@ -157,6 +162,10 @@ func (r *Record) Adopt(p *plan.Plan, volumes bool) {
 			repositories[strings.ToLower(name)] = true
 		}
 	}
+	// A root may have got a parent.
+	for ref, member := range p.Members() {
+		objects[ref] = objects[ref] || member.Skipped == "" || member.Held
+	}
 	wanted := func(ref kube.Ref) bool { return objects[ref] }
 	for i := range r.Obsolete {
 		old := &r.Obsolete[i]
@@ -193,8 +202,13 @@ func packagesOf(p *plan.Plan) []Package {
 		}
 		for _, app := range pkg.Applications {
 			entry.Applications = append(entry.Applications, kube.RefOf(app.Unstructured()))
-			for _, repository := range app.Repositories {
-				entry.Repositories = append(entry.Repositories, repository.Name)
+		}
+		for _, repository := range pkg.Published() {
+			entry.Repositories = append(entry.Repositories, repository.Name)
+		}
+		for _, object := range pkg.Objects {
+			if !load.IsProject(object) || object.Name() != "default" { // which other Applications need
+				entry.Objects = append(entry.Objects, kube.RefOf(object.Unstructured()))
 			}
 		}
 		entry.Gitea = gitea.Refs(pkg.Spec.Gitea)

@@ -147,7 +147,10 @@ func (s *Store) Write(ctx context.Context, state *State) error {
 
 // WriteRecord writes the index alone.
 func (s *Store) WriteRecord(ctx context.Context, record Record) error {
-	record.Format = Format
+	// A release that knows only format 1 would take a repository for an empty package, and remove its Applications.
+	if record.Format = 1; record.HasRepository() {
+		record.Format = Format
+	}
 	text, err := json.MarshalIndent(record, "", " ")
 	if err != nil {
 		return err

@@ -82,7 +82,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 
 func TestUnreadableRecords(t *testing.T) {
 	for record, want := range map[string]string{
-		`{"format": 2, "binary": "v9.0.0", "packages": "of another type"}`: "format 2, from idpbuilder v9.0.0",
+		`{"format": 3, "binary": "v9.0.0", "packages": "of another type"}`: "format 3, from idpbuilder v9.0.0",
 		`{"format": 1, "packages": 3}`:                                     "is damaged",
 		`{}`:                                                               "is damaged",
 		``:                                                                 "is damaged",

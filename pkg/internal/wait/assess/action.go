@@ -43,7 +43,7 @@ func nextAction(app *argo.Application, view View, memory Memory, now time.Time) 
 		return Action{}, memory
 	case memory.refreshedAfter != operationID(app): // the comparison may be from before the last sync ended
 		return Action{Verb: Refresh}, memory
-	case !failed && slices.Equal(memory.synced, argocd.Revisions(app)):
+	case !failed && (attempted || state == nil) && slices.Equal(memory.synced, argocd.Revisions(app)):
 		return Action{}, memory
 	case !failed && attempted && !argocd.Automated(app).GetSelfHeal() && slices.ContainsFunc(drift, changedSecret):
 		// A chart may make up a password each time that it is rendered. Syncing would replace the one in use.

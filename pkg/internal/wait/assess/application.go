@@ -21,6 +21,10 @@ func Application(app *argo.Application, view View, memory Memory, now time.Time)
 	if app == nil || kube.Version(app) < memory.Version {
 		return memory.waiting("waiting for Argo CD"), memory
 	}
+	if verdict, decided := view.Repositories.verdict(app); decided {
+		memory.Children = nil
+		return verdict, memory
+	}
 	if app.DeletionTimestamp != nil {
 		return Verdict{Findings: diagnose.Findings{Deletion(app, now)}}, memory
 	}
@@ -136,14 +140,15 @@ func sourcesOf(app *argo.Application, pushed map[string]Push) (found sources) {
 	revisions := argocd.Revisions(app)
 	for i, source := range app.Spec.GetSources() {
 		push, ours := pushed[strings.TrimSuffix(source.RepoURL, ".git")]
-		if !ours || !slices.Contains([]string{"", "HEAD", plan.Branch, "refs/heads/" + plan.Branch}, source.TargetRevision) {
+		branch := strings.TrimPrefix(source.TargetRevision, "refs/heads/")
+		if !ours || !plan.MayBeBranch(branch) && !slices.Contains(push.Branches, branch) {
 			found.outside = true
 			continue
 		}
 		if valuesOnly := source.Ref != "" && source.Path == ""; !valuesOnly {
-			found.local, found.hooks = true, found.hooks || push.Hooks
+			found.local, found.hooks = true, found.hooks || push.Hooks && !push.HooksDone[app.Name]
 		}
-		if i >= len(revisions) || revisions[i] != push.Commit {
+		if i >= len(revisions) || revisions[i] != push.Commit && !push.Unchanged[revisions[i]][app.Name] {
 			found.behind, found.commit = true, push.Commit
 		}
 	}

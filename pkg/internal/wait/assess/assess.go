@@ -31,13 +31,16 @@ const (
 	// Paused is synced, but one of its workloads holds the change back.
 	Paused  = "paused"
 	Healthy = "healthy"
+	// Skipped belongs to a repository, and is left out on purpose.
+	Skipped = "skipped"
 )
 
 // View is what is known of the cluster and of the run, beside the Application itself.
 type View struct {
 	Cluster *observe.Observer
 	// Pushed has what the run has published, by the repository's URL without .git.
-	Pushed map[string]Push
+	Pushed       map[string]Push
+	Repositories Repositories
 	// Restarted says that a node has lately restarted, so a status may be from before that.
 	Restarted bool
 	// Epoch grows whenever anything in the run progresses.
@@ -49,6 +52,13 @@ type Push struct {
 	Commit string
 	// Hooks says that it has sync hooks.
 	Hooks bool
+
+	// The rest is for a working copy. Branches are more names for its branch.
+	Branches []string
+	// Unchanged has, for earlier commits, the Applications that this one renders alike.
+	Unchanged map[string]map[string]bool
+	// HooksDone has the Applications with no hook that is yet to run for this commit.
+	HooksDone map[string]bool
 }
 
 // Verdict is how an Application stands, without those that it generates.
@@ -83,6 +93,8 @@ const (
 	HardRefresh
 	Sync
 	Terminate
+	// Release takes the finalizers off an Application that Argo CD does not reconcile, and so would never let go.
+	Release
 	// ListGenerated asks the API server itself which Applications an ApplicationSet has made.
 	ListGenerated
 )

@@ -17,10 +17,16 @@ func Set(set *argo.ApplicationSet, view View, memory Memory, now time.Time) (Ver
 	if set == nil || kube.Version(set) < memory.Version {
 		return memory.waiting(generating), memory
 	}
+	member := view.Repositories.Members[kube.Ref{
+		Group: argocd.Group, Kind: argocd.SetKind, Namespace: set.Namespace, Name: set.Name,
+	}]
+	if member.Skipped != "" {
+		return Verdict{State: Skipped, Message: member.Skipped}, memory
+	}
 	memory.causes = nil
 	for _, condition := range set.Status.Conditions {
 		if condition.Type == argo.ApplicationSetConditionErrorOccurred &&
-			condition.Status == argo.ApplicationSetConditionStatusTrue {
+			condition.Status == argo.ApplicationSetConditionStatusTrue && !onlyRefused(condition.Message, member.Refused) {
 			memory.causes = diagnose.Findings{{Text: tidy(condition.Message), Kind: diagnose.Cause}}
 		}
 	}
@@ -47,7 +53,7 @@ func Set(set *argo.ApplicationSet, view View, memory Memory, now time.Time) (Ver
 		verdict.Action.Verb = ListGenerated
 	case slices.ContainsFunc(memory.Generated, unseen):
 		memory.Generated, verdict = nil, memory.waiting(generating)
-	case len(memory.Children) == 0:
+	case len(memory.Children) == 0 && member.Refused == 0:
 		verdict.Warnings = []string{"ApplicationSet " + set.Name + " generates no Application"}
 	}
 	return verdict, memory

@@ -32,6 +32,8 @@ type Finding struct {
 	Object kube.Ref
 	Text   string
 	Kind   Kind
+	// Source is the user's file that the object comes from, where that is known.
+	Source string
 	// Transient marks a cause that looks the same as a slow start.
 	Transient bool
 	// NeedsUser marks a cause that only the user can end, such as an image that has not been built.
@@ -120,6 +122,9 @@ func (f Findings) Subject() string {
 func (f Finding) line() string {
 	if f.Object.Name == "" {
 		return printable(f.Text)
+	}
+	if f.Source != "" {
+		return fmt.Sprintf("%s (%s): %s", f.Object, f.Source, printable(f.Text))
 	}
 	return f.Object.String() + ": " + printable(f.Text)
 }

@@ -1,0 +1,126 @@
+package survey
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
+)
+
+// NoRootsRule names the problem of repositories that have no Application to start from.
+const NoRootsRule = "no-roots"
+
+// root is an Application or ApplicationSet that nothing else deploys, or an object that stands beside one.
+type root struct {
+	yamldoc.Document
+	pkg *plan.Package
+	// from is the path of the candidate that it was found in.
+	from    string
+	skipped bool
+}
+
+// findRoots opens candidates from the top of the repositories down, and passes over those that the ones before deploy.
+// So it builds little more than the tree itself.
+func findRoots(ctx context.Context, v view, indexes []*index, before *plan.Survey) ([]root, Result) {
+	var result Result
+	byDepth := map[int][]*candidate{}
+	g := newGraph()
+	for _, x := range indexes {
+		candidates, problems := x.candidates(v.draft.Overrides.Repositories.Roots[x.pkg.ID])
+		result.Problems.Add(problems)
+		for _, c := range candidates {
+			byDepth[c.depth()], g.candidates = append(byDepth[c.depth()], c), append(g.candidates, c)
+		}
+	}
+	// What a skipped Application deploys, or one for another cluster, is no root either.
+	whole := *v.draft
+	whole.Overrides.Repositories.Skip, v.draft = nil, &whole
+	local := v
+	local.options.LocalOnly, local.options.Whole = true, true
+	var opened []*candidate
+	for _, depth := range slices.Sorted(maps.Keys(byDepth)) {
+		wave := slices.DeleteFunc(byDepth[depth], g.deploys)
+		open(ctx, v, wave)
+		g.add(local.render(ctx, g.start(wave), false))
+		opened = append(opened, wave...)
+	}
+	tops := g.tops()
+	chosen := map[*candidate]bool{}
+	var roots []root
+	for _, top := range tops {
+		if roots = append(roots, top.root); !chosen[top.candidate] {
+			chosen[top.candidate], result.Notes = true, append(result.Notes, top.place(top.path))
+		}
+	}
+	for _, c := range opened {
+		if !chosen[c] && (c.named || !g.deploys(c)) {
+			result.Problems.Add(c.unusable(before))
+		}
+	}
+	result.Problems = slices.Concat(result.Problems, g.ambiguities(tops), checkRootURLs(v.draft, roots))
+	if len(roots) == 0 && result.Problems.Err() == nil && !hasOwnPackages(v.draft) {
+		result.Problems.Rule(NoRootsRule).Errorf(problem.Place{File: indexes[0].pkg.Origin},
+			"has no Application or ApplicationSet to start from: write one, or name what makes them with --root")
+	}
+	if len(roots) > 0 {
+		result.Notes = []string{"the tree starts at " + listed(result.Notes, ", ")}
+	}
+	return append(roots, besideRoots(tops)...), result
+}
+
+func hasOwnPackages(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Packages, func(pkg *plan.Package) bool { return !pkg.IsRepo() && !pkg.Builtin })
+}
+
+// unusable says why a candidate that nothing deploys gives no root. That is an error if it gave one before, since
+// all below it would be removed.
+func (c *candidate) unusable(before *plan.Survey) problem.List {
+	wasRoot := before != nil && before.Repositories[c.pkg.ID] != nil &&
+		slices.ContainsFunc(before.Repositories[c.pkg.ID].Roots, func(r plan.Root) bool { return r.From == c.path })
+	var problems problem.List
+	switch at := (problem.Place{File: c.place(c.path)}); {
+	case len(c.faults) > 0 && (c.named || wasRoot || c.faults.HasLimit()):
+		return c.faults
+	case c.named && len(c.applications()) == 0:
+		problems.Errorf(at, "holds no Application or ApplicationSet: name another with --root")
+	case len(c.faults) > 0 && !bytes.Contains(c.files[c.file].Data, []byte("{{")):
+		problems.Rule("unread-root").Warnf(at, "nothing deploys this, and it is not taken for a root: %s", c.faults[0])
+	}
+	return problems
+}
+
+// besideRoots returns the objects that stand beside roots, each once. It leaves those of no use to later steps.
+func besideRoots(tops []top) (objects []root) {
+	opened, seen := map[string]bool{}, map[yamldoc.Identity]bool{}
+	for _, top := range tops {
+		// Manifests of one directory have the same neighbours.
+		near := top.objects
+		if key := top.place(path.Dir(top.file)); top.isBuilt() || !opened[key] {
+			near, opened[key] = top.beside(), true
+		}
+		for _, object := range near {
+			id := object.Identity("")
+			if id.Namespace = ""; !seen[id] && (load.ConfiguresArgoCD(object) || holdsSettings(object)) {
+				seen[id], objects = true, append(objects, root{Document: object, pkg: top.pkg, from: top.path})
+			}
+		}
+	}
+	return objects
+}
+
+// listed joins the first few of some names.
+func listed(names []string, between string) string {
+	const most = 12
+	if len(names) > most {
+		names = append(slices.Clone(names[:most]), fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(names, between)
+}

@@ -1,0 +1,80 @@
+package workflow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/survey"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
+)
+
+// remarks are what the user is told before anything changes.
+type remarks struct {
+	problems problem.List
+	notes    []string
+}
+
+// planned is a plan, and what the user is told of it.
+type planned struct {
+	*plan.Plan
+	// written is the same with its repositories as their authors wrote them, which is what checks are about.
+	written *plan.Plan
+	remarks
+}
+
+// makePlan plans for what the input holds. Only rendering tells what a repository holds, so a plan with one is made
+// three times: to find the patched files, then as written, and then as it will be published.
+func (in *inputs) makePlan(ctx context.Context, input plan.Input, options tree.Options, publish bool) planned {
+	var surveyed survey.Result
+	if in.needsSurvey(input) {
+		bare := input
+		bare.Survey, bare.AsWritten = &plan.Survey{}, true
+		draft, problems := plan.Make(bare)
+		if problems.Add(in.problems); problems.Err() != nil || len(draft.Repositories()) == 0 {
+			return planned{draft, draft, remarks{problems, draft.Notes}}
+		}
+		surveyed = survey.Take(in.Network.Trusting(ctx), draft, input.Overrides.Survey, options)
+		input.Survey = surveyed.Survey
+		if in.Exported != nil { // At an earlier revision, there may have been none yet.
+			noRoots := func(p problem.Problem) bool { return p.Rule == survey.NoRootsRule }
+			surveyed.Problems = slices.DeleteFunc(surveyed.Problems, noRoots)
+		}
+	}
+	input.AsWritten = true
+	written, problems := plan.Make(input)
+	result := planned{written, written, remarks{append(problems, surveyed.Problems...), written.Notes}}
+	result.notes = slices.Concat(result.notes, surveyed.Notes)
+	if len(written.Repositories()) == 0 || !publish || result.problems.Err() != nil {
+		return result
+	}
+	input.AsWritten = false
+	result.Plan, _ = plan.Make(input) // Its problems are the same.
+	if input.Survey != nil {
+		result.problems.Add(survey.Verify(in.Network.Trusting(ctx), result.Plan, options).Under(notPublishedRule))
+	}
+	return result
+}
+
+// notPublishedRule names what is wrong only with the published copy of a repository.
+const notPublishedRule = "not-runnable"
+
+// needsSurvey reports whether the platform has a repository, and the survey that the cluster holds may be out of date.
+func (in *inputs) needsSurvey(input plan.Input) bool {
+	isRepository := func(src *load.Source) bool { return src.IsRepository() }
+	if !slices.ContainsFunc(slices.Concat(input.Stored, input.Given), isRepository) {
+		return false
+	}
+	usesOwnFiles := slices.ContainsFunc(input.Given, func(src *load.Source) bool { return !src.Builtin })
+	removes := input.Prune || len(input.Remove) > 0
+	return in.Repos.changesTheTree() || usesOwnFiles || removes || input.Changes.Patches != nil
+}
+
+// treeOptions returns the options for all that one reading of the request renders.
+func (in *inputs) treeOptions(kubeVersion string) tree.Options {
+	return tree.Options{
+		Fetcher: in.fetcher, KubeVersion: kubeVersion, Repeatable: in.Repeatable, Cache: in.Cache, History: in.history,
+	}
+}
