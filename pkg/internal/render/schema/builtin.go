@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"reflect"
 
 	extensionsinstall "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	api "k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/util/feature"
@@ -31,7 +33,7 @@ import (
 	schedulinginstall "k8s.io/kubernetes/pkg/apis/scheduling/install"
 	storageinstall "k8s.io/kubernetes/pkg/apis/storage/install"
 	"k8s.io/kubernetes/pkg/capabilities"
-	"sigs.k8s.io/json"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
@@ -92,10 +94,10 @@ func (b *builtins) newKind(gvk api.GroupVersionKind) *builtin {
 	}
 }
 
-// decode returns a document as the API server validates it: with defaults, in the internal version, with no status.
-func (k *builtin) decode(doc yamldoc.Document) (runtime.Object, error) {
+// decode returns a manifest as the API server validates it: with defaults, in the internal version, with no status.
+func (k *builtin) decode(manifest []byte) (runtime.Object, error) {
 	object := reflect.New(k.goType).Interface().(runtime.Object)
-	if err := json.UnmarshalCaseSensitivePreserveInts(jsonOf(doc.Node), object); err != nil {
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(manifest, object); err != nil {
 		return nil, err
 	}
 	if k.validation.create != nil {
@@ -114,7 +116,7 @@ func (k *builtin) decode(doc yamldoc.Document) (runtime.Object, error) {
 
 func (k *builtin) create(r *report) {
 	r.unknownFields(k.outline)
-	object, err := k.decode(r.doc)
+	object, err := k.decode(jsonOf(r.doc.Node))
 	if err != nil {
 		r.undecodable(k.outline, err)
 		return
@@ -145,11 +147,34 @@ func (k *builtin) update(r *report, old yamldoc.Document) {
 	if k.validation.update == nil {
 		return
 	}
-	before, oldErr := k.decode(old)
-	after, err := k.decode(r.doc)
-	if oldErr != nil || err != nil || len(k.validate(before)) > 0 {
-		return
+	from, to := jsonOf(old.Node), jsonOf(r.doc.Node)
+	before, err := k.decode(from)
+	if err != nil || len(k.validate(before)) > 0 {
+		return // It was never created.
 	}
-	onCreate := k.validate(after)
-	r.refuse(RuleImmutable, without(k.validation.update(after, before), onCreate))
+	if applied, err := k.apply(before, from, to); err == nil {
+		to = applied
+	}
+	if after, err := k.decode(to); err == nil {
+		onCreate := k.validate(after)
+		r.refuse(RuleImmutable, without(k.validation.update(after, before), onCreate))
+	}
+}
+
+// apply patches a stored object as kubectl apply does, so that it keeps the defaults that it was created with.
+func (k *builtin) apply(stored runtime.Object, from, to []byte) ([]byte, error) {
+	versioned, err := k.scheme.ConvertToVersion(stored, k.gvk.GroupVersion())
+	if err != nil {
+		return nil, err
+	}
+	live, err := json.Marshal(versioned)
+	if err != nil {
+		return nil, err
+	}
+	lookup := strategicpatch.PatchMetaFromStruct{T: k.goType}
+	patch, err := strategicpatch.CreateThreeWayMergePatch(from, to, live, lookup, true)
+	if err != nil {
+		return nil, err
+	}
+	return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(live, patch, lookup)
 }

@@ -46,10 +46,12 @@ func TestBuiltIn(t *testing.T) {
 		text string
 		want []string
 	}{
-		"sound":           {deployment, nil},
-		"privileged":      {deployment + "        securityContext: {privileged: true}\n", nil},
-		"a status":        {deployment + "status: {replicas: -1}\n", nil},
-		"generated name":  {strings.Replace(jobOf("a"), "name: web", "generateName: web-", 1), nil},
+		"sound":          {deployment, nil},
+		"privileged":     {deployment + "        securityContext: {privileged: true}\n", nil},
+		"a status":       {deployment + "status: {replicas: -1}\n", nil},
+		"generated name": {strings.Replace(jobOf("a"), "name: web", "generateName: web-", 1), nil},
+		"default account": {objectOf("v1", "Pod", "spec: {containers: [{name: a, image: a}], "+
+			"volumes: [{name: a, projected: {sources: [{serviceAccountToken: {path: a}}]}}]}"), nil},
 		"headless":        {serviceOf("{clusterIP: None}"), nil},
 		"health check":    {serviceOf("{type: LoadBalancer, externalTrafficPolicy: Local, ports: [{port: 1}]}"), nil},
 		"spare namespace": {"apiVersion: v1\nkind: Namespace\nmetadata: {name: a, namespace: b}\n", nil},
@@ -166,6 +168,9 @@ func TestCheckUpdate(t *testing.T) {
 		return objectOf("v1", "PersistentVolumeClaim",
 			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: "+size+"}}}")
 	}
+	pod := func(image string) string {
+		return objectOf("v1", "Pod", "spec: {containers: [{name: a, image: '"+image+"'}]}")
+	}
 	secret := func(value string) string {
 		return objectOf("v1", "Secret", "immutable: true\nstringData: {a: "+value+"}")
 	}
@@ -176,6 +181,7 @@ func TestCheckUpdate(t *testing.T) {
 	}{
 		"image":         {deployment, strings.Replace(deployment, "nginx", "httpd", 1), nil},
 		"merely wrong":  {deployment, deployment + "  replicas: -1\n  replica: 1\n", nil},
+		"a Pod's tag":   {pod("nginx"), pod("nginx:1.27"), nil},
 		"larger claim":  {claim("1Gi"), claim("2Gi"), nil},
 		"pinned IP":     {plain, serviceOf("{clusterIP: 10.96.0.9, ports: [{port: 80}]}"), nil},
 		"stays None":    {headless, plain, nil},

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -44,4 +45,12 @@ func fillMetadata(object metav1.Object, namespaced bool) {
 	object.SetDeletionTimestamp(nil)
 	object.SetDeletionGracePeriodSeconds(nil)
 	object.SetManagedFields(nil)
+	if owners := object.GetOwnerReferences(); len(owners) > 1 { // The server drops those that are repeated.
+		seen := map[string]bool{}
+		object.SetOwnerReferences(slices.DeleteFunc(owners, func(owner metav1.OwnerReference) bool {
+			repeated := seen[owner.String()]
+			seen[owner.String()] = true
+			return repeated
+		}))
+	}
 }

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -57,6 +56,9 @@ func outlineOfType(goType reflect.Type, known map[reflect.Type]*outline) *outlin
 
 func outlineOfSchema(root *structural.Structural) *outline {
 	resource := outlineOfType(reflect.TypeFor[metav1.PartialObjectMetadata](), map[reflect.Type]*outline{})
+	// Under `additionalProperties: true`, the server drops the fields of any object, in lists too.
+	bare := &outline{fields: map[string]*outline{}}
+	bare.items = bare
 	var convert func(s *structural.Structural, keeps bool) *outline
 	convert = func(s *structural.Structural, keeps bool) *outline {
 		o := &outline{keeps: keeps || s.XPreserveUnknownFields}
@@ -64,9 +66,9 @@ func outlineOfSchema(root *structural.Structural) *outline {
 			o.items = convert(s.Items, o.keeps)
 		}
 		if more := s.AdditionalProperties; more != nil {
-			// Under `additionalProperties: true`, the server drops the fields of any object.
-			bare := &structural.Structural{Generic: structural.Generic{Type: "object"}}
-			o.values = convert(cmp.Or(more.Structural, bare), false)
+			if o.values = bare; more.Structural != nil {
+				o.values = convert(more.Structural, false)
+			}
 		}
 		if s.Type == "object" {
 			o.fields = map[string]*outline{}

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -57,6 +59,7 @@ func addWorkload[T runtime.Object](v validations, template func(T) *core.PodTemp
 }
 
 func createPod(p *core.Pod) field.ErrorList {
+	p.Spec.ServiceAccountName = cmp.Or(p.Spec.ServiceAccountName, "default") // Admission has named one by now.
 	pod.DropDisabledPodFields(p, nil)
 	options := pod.GetValidationOptionsFromPodSpecAndMeta(&p.Spec, nil, &p.ObjectMeta, nil)
 	options.ResourceIsPod = true
