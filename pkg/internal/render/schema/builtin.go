@@ -13,8 +13,6 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/apiserver/pkg/util/feature"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	registrationinstall "k8s.io/kube-aggregator/pkg/apis/apiregistration/install"
 	admissioninstall "k8s.io/kubernetes/pkg/apis/admissionregistration/install"
@@ -32,7 +30,6 @@ import (
 	rbacinstall "k8s.io/kubernetes/pkg/apis/rbac/install"
 	schedulinginstall "k8s.io/kubernetes/pkg/apis/scheduling/install"
 	storageinstall "k8s.io/kubernetes/pkg/apis/storage/install"
-	"k8s.io/kubernetes/pkg/capabilities"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
@@ -69,10 +66,7 @@ func newBuiltins(minor int) *builtins {
 			b.groups[r.Group] = true
 		}
 	}
-	// As kube-apiserver's --allow-privileged and --emulated-version do. It can emulate three earlier versions.
-	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
-	emulated := min(max(minor, libraryMinor()-3), libraryMinor())
-	utilruntime.Must(feature.DefaultMutableFeatureGate.SetEmulationVersion(version.MajorMinor(1, uint(emulated))))
+	emulate(minor)
 	return b
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	clientfeatures "k8s.io/client-go/features"
+
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
 
@@ -139,6 +141,9 @@ func TestFeatureGatesFollowTheVersion(t *testing.T) {
 	numbered := decode(t, strings.Replace(serviceOf("{ports: [{port: 80}]}"), "web", "1web", 1))
 	matches(t, New("v1.36.0").Check(numbered))
 	matches(t, New("v1.34.3").Check(numbered), "DNS-1035 label")
+	if !clientfeatures.FeatureGates().Enabled(clientfeatures.WatchListClient) { // It is on since 1.35.
+		t.Error("the emulated version has changed how our own clients work")
+	}
 }
 
 func TestKnowsAndNamespaced(t *testing.T) {

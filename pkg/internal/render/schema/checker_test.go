@@ -12,6 +12,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 )
 
 func decode(t testing.TB, text string) yamldoc.Document {
@@ -264,5 +265,13 @@ func BenchmarkCheck(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func BenchmarkLargeCRD(b *testing.B) {
+	text, _ := core.CRD("ApplicationSet")
+	doc, checker := decode(b, string(text)), New("")
+	for b.Loop() {
+		matches(b, checker.Check(doc))
 	}
 }
