@@ -29,6 +29,7 @@ func (r *Renderer) Manifests(ctx context.Context, app yamldoc.Document) (Output,
 	if problems, ok := errors.AsType[problem.List](err); ok {
 		err = placed(problems, app, jobs[0].node)
 	}
+	output.Warnings = placed(output.Warnings, app, jobs[0].node)
 	return output, err
 }
 
@@ -82,7 +83,9 @@ func renderAll(ctx context.Context, jobs []*job) (Output, error) {
 		} else if err != nil && (failure == nil || errors.Is(failure, ErrUnsupported) && !errors.Is(err, ErrUnsupported)) {
 			failure = err
 		}
-		all.Warnings.Add(output.Warnings)
+		if all.Warnings.Add(output.Warnings); err == nil {
+			all.Warnings.Add(j.shortfalls(output))
+		}
 		all.Varies, all.Templated = append(all.Varies, output.Varies...), all.Templated || output.Templated
 	}
 	if err := cmp.Or(problems.Err(), failure); err != nil {

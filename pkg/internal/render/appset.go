@@ -25,8 +25,9 @@ const maxGenerated = 10_000
 type expansion struct {
 	*reader
 	templater
-	set  yamldoc.Document
-	spec argo.ApplicationSetSpec
+	set   yamldoc.Document
+	spec  argo.ApplicationSetSpec
+	empty *emptiness
 }
 
 // Applications is Expand, for the documents alone.
@@ -54,7 +55,7 @@ func (r *Renderer) Expand(ctx context.Context, set yamldoc.Document) (Output, er
 }
 
 // expand is Expand, inside the worker.
-func (r *reader) expand(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
+func (r *reader) expand(ctx context.Context, set yamldoc.Document, warnings *problem.List) ([]yamldoc.Document, error) {
 	var typed struct{ Spec argo.ApplicationSetSpec }
 	if err := convert(yamldoc.Value(set.Node), &typed); err != nil {
 		return nil, faultAt(set.At(nil), "ApplicationSet %s is not valid: %v", set.Name(), err)
@@ -69,11 +70,16 @@ func (r *reader) expand(ctx context.Context, set yamldoc.Document) ([]yamldoc.Do
 	var apps []yamldoc.Document
 	names := map[string]bool{}
 	for i, node := range yamldoc.Items(yamldoc.Get(set.Node, "spec", "generators")) {
+		e.empty = &emptiness{}
 		sets, own, err := e.generate(ctx, e.spec.Generators[i], nil)
 		if problems, ok := errors.AsType[problem.List](err); ok {
 			return nil, placed(problems, set, node)
 		} else if err != nil {
 			return nil, err
+		}
+		if len(sets) == 0 {
+			warnings.Rule(e.empty.rule).Warnf(set.At(node),
+				"ApplicationSet %s: a generator deploys nothing: %s", set.Name(), e.empty.why)
 		}
 		if err := mergo.Merge(&own, e.spec.Template); err != nil {
 			return nil, err

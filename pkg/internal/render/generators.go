@@ -58,8 +58,12 @@ func (e expansion) generate(
 	default:
 		err = unsupported("the %s generator needs a live service", kinds[0])
 	}
+	given := len(sets)
 	if selector != nil {
 		sets = slices.DeleteFunc(sets, func(params parameters) bool { return !selects(selector, flatten(params)) })
+	}
+	if len(sets) == 0 {
+		e.empty.note(g, given > 0)
 	}
 	return sets, own, err
 }

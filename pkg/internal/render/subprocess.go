@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/limit"
 )
@@ -73,8 +74,9 @@ func (r *reader) do(ctx context.Context, t task) (Output, error) {
 	case t.Document == yamldoc.Document{}:
 		return r.buildOnDisk(ctx, t.Dir, t.Root)
 	case t.Document.Kind() == "ApplicationSet":
-		apps, err := r.expand(ctx, t.Document)
-		return Output{Documents: apps}, err
+		var warnings problem.List
+		apps, err := r.expand(ctx, t.Document, &warnings)
+		return Output{Documents: apps, Warnings: warnings}, err
 	}
 	jobs, err := r.jobs(t.Document)
 	if err != nil {
