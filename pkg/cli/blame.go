@@ -29,6 +29,7 @@ func (c *config) relocate(problems problem.List) {
 			return strings.Contains(p.Message, `"`+value.text+`"`) || strings.HasPrefix(p.Message, value.text+":")
 		}))]
 		if p.File != "--"+value.flag {
+			p.Rule = "" // It stays in its own field.
 			p.Message = strings.TrimPrefix(p.String(), "--"+value.flag+" ")
 		}
 		problems[i].Place, problems[i].Message = value.at, value.flag+": "+p.Message

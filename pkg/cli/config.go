@@ -23,7 +23,7 @@ func configKeys() []string {
 	return append(slices.Concat(kindOnlyKeys(), repoKeys()),
 		"package", "package-dir", "set", "values", "patch", "package-custom-file", "without", "core-only",
 		"host", "port", "protocol", "use-path-routing", "ingress-host-name", "external-url",
-		"timeout", "grace-period", "tls-cert", "tls-key", "extra-ca")
+		"timeout", "grace-period", "tls-cert", "tls-key", "extra-ca", "ignore")
 }
 
 // kindOnlyKeys are passed over with --kube-context. They shape a kind cluster, or are safe only on one's own machine.
@@ -32,7 +32,7 @@ func kindOnlyKeys() []string {
 }
 
 // additiveKeys add to what is typed, where the others give way to it.
-func additiveKeys() []string { return []string{"package", "package-dir", "set", "values"} }
+func additiveKeys() []string { return []string{"package", "package-dir", "set", "values", "ignore"} }
 
 // configPlaces returns where the file of flags may be, nearest first: in the current directory, and in those above it
 // up to the root of its Git repository. Outside a repository, a file further up could be anyone's.

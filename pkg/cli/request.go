@@ -51,6 +51,8 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 		"a `file` of kustomize patches (repeatable; --patch= drops the earlier ones)")
 	flags.StringSliceVarP(&f.customFiles, "package-custom-file", "c", nil,
 		"replace objects of argocd, gitea or nginx: `NAME:FILE` (repeatable)")
+	flags.StringSliceVar(&f.request.Ignore, "ignore", nil,
+		"silence a rule's findings, or those about an object or a file: `RULE[:TARGET]` (repeatable)")
 	flags.BoolVar(&f.request.Offline, "offline", false, "take remote packages and charts from the cache only")
 	f.clusterFlags = addClusterFlags(flags)
 	flags.StringVar(&f.Name, "build-name", f.Name, "the old spelling of --name")

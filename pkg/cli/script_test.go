@@ -50,9 +50,10 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":  exits,
-			"listen": listen,
-			"utf16":  utf16,
+			"exits":    exits,
+			"findings": findings,
+			"listen":   listen,
+			"utf16":    utf16,
 			// engine puts fakeDocker on PATH.
 			"engine": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Check(os.Mkdir(ts.MkAbs("bin"), 0o777))

@@ -76,7 +76,7 @@ func (p *planner) publish(pkg *Package, app *Application, names *repositoryNamer
 		for _, key := range []string{"targetRevision", "revision"} {
 			revision := yamldoc.String(source, key)
 			if !MayBeBranch(revision) {
-				p.problems.Warnf(app.At(yamldoc.Get(source, key)),
+				p.problems.Rule("local-revision").Warnf(app.At(yamldoc.Get(source, key)),
 					"a cnoe:// directory has only the branch %s, which is used in place of %q", Branch, revision)
 				yamldoc.Set(source, yamldoc.Scalar("HEAD"), key)
 			}

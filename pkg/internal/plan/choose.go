@@ -257,7 +257,8 @@ func (p *planner) resolveShadows() {
 				winners[app.Key()] = app
 				return false
 			}
-			p.problems.Warnf(winner.At(nil), "%s %s replaces the one at %s, because its package was given later",
+			p.problems.Rule("name-clash").Warnf(winner.At(nil),
+				"%s %s replaces the one at %s, because its package was given later",
 				app.Kind(), app.Name(), app.At(nil))
 			pkg.shadowed = append(pkg.shadowed, app.Name())
 			return true

@@ -71,7 +71,7 @@ func (r Run) prepare(
 	written := change
 	written.Plan = said.written
 	problems, err := preflight(ctx, cluster, found.Client, in, written)
-	said.problems.Add(problems)
+	said.problems = append(in.ignore.Filter(said.problems), problems...)
 	return found, change, r.report(change, said.remarks, err, result)
 }
 

@@ -26,21 +26,26 @@ import (
 func preflight(
 	ctx context.Context, cluster target.Target, client *kube.Client, in *inputs, change target.Change,
 ) (problem.List, error) {
-	// What is stored or built in has been checked before, and rendering it would slow every save.
-	given := slices.DeleteFunc(slices.Clone(change.Plan.Packages), func(pkg *plan.Package) bool {
-		return pkg.Builtin || !slices.Contains(in.plan.Given, pkg.Source)
-	})
-	options := tree.Options{
-		Plan: change.Plan, Fetcher: in.fetcher, KubeVersion: change.After.Node.KubeVersion, LocalOnly: true,
+	// What is stored or built in has been checked before. It is rendered for what it provides.
+	isGiven := func(pkg *plan.Package) bool { return !pkg.Builtin && slices.Contains(in.plan.Given, pkg.Source) }
+	options := check.Options{
+		KubeVersion: change.After.Node.KubeVersion, Deploying: true, Only: isGiven, Ignore: in.ignore,
+		Customized: change.After.Platform.Existing.On || len(change.After.Node.KindConfig) > 0,
 	}
-	rendered := tree.Render(ctx, given, options)
-	emptied, err := checkEmptied(ctx, client, rendered)
+	var rendered tree.Tree
+	if slices.ContainsFunc(change.Plan.Packages, isGiven) {
+		rendered = tree.Render(ctx, change.Plan.Packages, tree.Options{
+			Plan: change.Plan, Fetcher: in.fetcher, KubeVersion: options.KubeVersion, LocalOnly: true,
+		})
+	}
+	given := slices.DeleteFunc(slices.Clone(rendered), func(app tree.Application) bool { return !isGiven(app.Package) })
+	emptied, err := checkEmptied(ctx, client, given)
 	if err != nil {
 		return nil, err
 	}
 	obstacles, err := cluster.Check(ctx, change)
 	return slices.Concat(
-		check.Run(change.Plan, rendered, check.Options{KubeVersion: options.KubeVersion, Deploying: true}).Problems,
+		check.Run(change.Plan, rendered, options).Problems,
 		checkVersions(change.Intent),
 		checkLinksAreCovered(change),
 		emptied,

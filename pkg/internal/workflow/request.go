@@ -18,6 +18,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/check"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
@@ -51,6 +52,8 @@ type Request struct {
 	InlinePatches *File
 	Offline       bool
 	Network       Network
+	// Ignore has the findings to silence, as --ignore takes them.
+	Ignore []string
 	// Exported has, by the absolute path of a package, a repository or a file, the copy that is read in its place.
 	Exported map[string]string
 	// Fetch lets a Draft read outside charts and repositories to find a repository's tree. A run always may.
@@ -71,6 +74,7 @@ type inputs struct {
 	plan     plan.Input
 	fetcher  fetch.Fetcher
 	history  *revision.History
+	ignore   check.Ignore
 	problems problem.List
 }
 
@@ -92,6 +96,8 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 		return text, err
 	}}
 	loader.Exported, loader.Remotes = r.Exported, revision.Remotes
+	ignore, faults := check.ParseIgnore(r.Ignore)
+	in.ignore, in.problems = ignore, append(in.problems, faults...)
 	given, problems := loader.Load(ctx, r.Packages)
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("reading the packages: %w", context.Cause(ctx))

@@ -21,6 +21,7 @@ type Draft struct {
 	options  tree.Options
 	// published is the plan as create would apply it, if that was asked for. Plan has repositories as they are written.
 	published *plan.Plan
+	ignore    check.Ignore
 }
 
 // Draft plans a request.
@@ -46,12 +47,14 @@ func (r Request) draft(ctx context.Context, publish bool) (*Draft, error) {
 	problems.Add(faults)
 
 	d := &Draft{Plan: p, Problems: problems.Sorted(), network: r.Network, options: options, published: made.Plan}
+	d.ignore = in.ignore
 	return d, context.Cause(ctx)
 }
 
 // CheckApplications adds the faults of the packages' own Applications to Problems, and renders nothing.
 func (d *Draft) CheckApplications() {
-	d.Problems = append(d.Problems, check.Applications(d.Plan)...).Sorted()
+	options := check.Options{KubeVersion: d.options.KubeVersion, Ignore: d.ignore}
+	d.Problems = append(d.ignore.Filter(d.Problems), check.Applications(d.Plan, options)...).Sorted()
 }
 
 // Tree renders the Applications. Without fetch, it skips those that need an outside chart or repository.
@@ -64,7 +67,9 @@ func (d *Draft) Tree(ctx context.Context, fetch bool) tree.Tree {
 
 // Check gives the verdict on the draft and its tree, which was rendered with or without fetch.
 func (d *Draft) Check(rendered tree.Tree, fetch bool) check.Verdict {
-	verdict := check.Run(d.Plan, rendered, check.Options{KubeVersion: d.options.KubeVersion, Fetched: fetch})
-	verdict.Problems = append(verdict.Problems, d.Problems...).Sorted()
-	return verdict
+	options := check.Options{KubeVersion: d.options.KubeVersion, Fetched: fetch, Ignore: d.ignore}
+	if d.Problems.Err() != nil { // What is then wrong in a built-in package only follows from that.
+		options.Only = func(pkg *plan.Package) bool { return !pkg.Builtin }
+	}
+	return check.Run(d.Plan, rendered, options).With(d.Problems, d.ignore)
 }

@@ -42,6 +42,10 @@ type Problem struct {
 	Rule string `json:"rule,omitempty"`
 	// Object is what it is about, where that is one object: KIND/NAMESPACE/NAME or KIND/NAME.
 	Object string `json:"object,omitempty"`
+	// Application is the Application or ApplicationSet in which it was found.
+	Application string `json:"application,omitempty"`
+	// More counts the other objects that have the same fault from the same place.
+	More int `json:"more,omitempty"`
 	// Limit marks input that would exhaust the machine. No command goes on with that, whatever else it tolerates.
 	Limit bool `json:"-"`
 }
@@ -50,6 +54,9 @@ func (p Problem) String() string {
 	text := p.Message
 	if p.File != "" {
 		text = p.Place.String() + ": " + text
+	}
+	if p.More > 0 {
+		text += fmt.Sprintf(" (and %d more like it)", p.More)
 	}
 	if p.Rule != "" {
 		text += " [" + p.Rule + "]"

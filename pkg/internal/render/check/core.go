@@ -2,45 +2,34 @@ package check
 
 import (
 	"fmt"
-	"path"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 )
 
-// coreObjects warns of each object that an Application would take from the core. Argo CD would
+// checkCore warns of each object that an Application would take from the core. Argo CD would
 // put the package's version in its place, and put it back after every create.
-func coreObjects(p *plan.Plan, rendered tree.Tree) (warnings problem.List) {
-	components := map[yamldoc.Identity]string{}
-	for component, objects := range p.Core {
-		for _, object := range objects {
-			components[object.Identity("")] = component
+func checkCore(p *plan.Plan, apps []*application, options Options) (found findings) {
+	const rule = "core-object"
+	for _, app := range apps {
+		// A repository may well manage its own Argo CD. A run leaves that part of it out.
+		if app.Package.IsRepo() && !options.Deploying || app.site != local {
+			continue
 		}
-	}
-	for _, app := range rendered {
-		for _, object := range app.Objects {
-			id := object.Identity(yamldoc.String(app.Node, "spec", "destination", "namespace"))
-			// The core writes a namespace in every object that has one.
-			clusterWide := id
-			clusterWide.Namespace = ""
-			if components[clusterWide] != "" {
-				id = clusterWide
-			}
+		for _, o := range app.objects {
 			// Another's Corefile is not in the plan, so no later run could put it back.
-			if p.Platform.Existing.On && id.Kind == "ConfigMap" && id.Namespace == "kube-system" && id.Name == "coredns" {
-				warnings.Errorf(object.At(nil), "ConfigMap kube-system/coredns is the cluster's own, and Application %s would "+
+			if p.Platform.Existing.On && nameOf(o.ID) == "ConfigMap/kube-system/coredns" {
+				found.errorf(rule, o, nil, "is the cluster's own, and Application %s would "+
 					"replace it for good: remove it, and give the Package document a `dns` entry for a zone of your own "+
-					"(rules for CoreDNS can also go in the ConfigMap kube-system/coredns-conf-custom)", app.Name())
-			} else if component := components[id]; component != "" {
-				warnings.Warnf(object.At(nil), "%s %s belongs to the core's %s, and Application %s would replace it: %s",
-					id.Kind, path.Join(id.Namespace, id.Name), component, app.Name(), advice(component, id))
+					"(rules for CoreDNS can also go in the ConfigMap kube-system/coredns-conf-custom)", app.Name()).doubtful = false
+			} else if o.component != "" {
+				found.warnf(rule, o, nil, "belongs to the core's %s, and Application %s would replace it: %s",
+					o.component, app.Name(), advice(o.component, o.ID))
 			}
 		}
 	}
-	return warnings
+	return found
 }
 
 // advice names the entry of a Package document that changes a core object and keeps the rest of it.

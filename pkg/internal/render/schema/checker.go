@@ -72,6 +72,17 @@ func New(kubeVersion string) *Checker {
 	return c
 }
 
+// Clone returns a Checker for another cluster of the same version, which knows the CRDs that this one has so far.
+func (c *Checker) Clone() *Checker {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	clone := &Checker{builtins: c.builtins, crds: map[api.GroupKind][]lazyCRD{}}
+	for name, crds := range c.crds {
+		clone.crds[name] = slices.Clone(crds)
+	}
+	return clone
+}
+
 func (c *Checker) add(name api.GroupKind, namespaced bool, read func() []byte) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
