@@ -64,7 +64,9 @@ by something. The result says how much was checked, and what was not.`,
 func (o *validateOptions) validate(ctx context.Context, console *console) error {
 	ctx, cancel := context.WithTimeout(ctx, offlineTimeout)
 	defer cancel()
-	draft, err := o.buildOffline(ctx, console).Draft(ctx)
+	request := o.buildOffline(ctx, console)
+	request.Fetch = o.fetch
+	draft, err := request.Draft(ctx)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,11 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -28,15 +31,19 @@ func preflight(
 ) (problem.List, error) {
 	// What is stored or built in has been checked before. It is rendered for what it provides.
 	isGiven := func(pkg *plan.Package) bool { return !pkg.Builtin && slices.Contains(in.plan.Given, pkg.Source) }
+	version, err := kubeVersionOf(ctx, client, change)
+	if err != nil {
+		return nil, err
+	}
 	options := check.Options{
-		KubeVersion: change.After.Node.KubeVersion, Deploying: true, Only: isGiven, Ignore: in.ignore,
+		KubeVersion: version, Deploying: true, Only: isGiven, Ignore: in.ignore,
 		Customized: change.After.Platform.Existing.On || len(change.After.Node.KindConfig) > 0,
 	}
 	var rendered tree.Tree
 	if slices.ContainsFunc(change.Plan.Packages, isGiven) {
-		rendered = tree.Render(ctx, change.Plan.Packages, tree.Options{
-			Plan: change.Plan, Fetcher: in.fetcher, KubeVersion: options.KubeVersion, LocalOnly: true,
-		})
+		rendering := in.treeOptions(options.KubeVersion)
+		rendering.Plan, rendering.LocalOnly = change.Plan, true
+		rendered = tree.Render(ctx, change.Plan.Packages, rendering)
 	}
 	given := slices.DeleteFunc(slices.Clone(rendered), func(app tree.Application) bool { return !isGiven(app.Package) })
 	emptied, err := checkEmptied(ctx, client, given)
@@ -51,6 +58,19 @@ func preflight(
 		emptied,
 		obstacles,
 	), err
+}
+
+// kubeVersionOf returns the version that objects are judged for. A cluster that we did not make must be asked.
+func kubeVersionOf(ctx context.Context, client *kube.Client, change target.Change) (string, error) {
+	if client == nil || !change.After.Platform.Existing.On {
+		return change.After.Node.KubeVersion, nil
+	}
+	var server struct{ GitVersion string }
+	text, err := client.Discovery().RESTClient().Get().AbsPath("/version").DoRaw(ctx)
+	if err = cmp.Or(err, json.Unmarshal(text, &server)); err != nil {
+		return "", fmt.Errorf("reading the cluster's version: %w", err)
+	}
+	return server.GitVersion, nil
 }
 
 // checkEmptied refuses an edit that leaves nothing of an Application, as automated sync would. It is nearly always

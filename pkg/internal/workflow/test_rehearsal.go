@@ -101,7 +101,7 @@ func checkDeployable(ctx context.Context, request Request) error {
 	if err != nil {
 		return err
 	}
-	options := check.Options{KubeVersion: draft.options.KubeVersion, Deploying: true}
+	options := check.Options{KubeVersion: draft.options.KubeVersion, Deploying: true, Ignore: draft.ignore}
 	problems := append(check.Run(draft.Plan, draft.Tree(ctx, false), options).Problems, draft.Problems...)
 	return cmp.Or(context.Cause(ctx), problems.Err())
 }

@@ -68,5 +68,12 @@ func Rules() []Rule {
 		{"sync-option", "Argo CD does not know a sync option"},
 		{"argocd-annotation", "Argo CD does not know a hook, a wave, an annotation or a finalizer"},
 		{ruleIgnored, "A field of an Application has no effect"},
+
+		{"no-roots", "A repository has no Application to start from"},
+		{"unread-root", "Nothing deploys an Application, and it cannot be read"},
+		{"other-remote", "A URL looks like the repository's own, and is not one of its remotes"},
+		{"unused-repository", "No Application reads a repository"},
+		{"cluster-metadata", "A template reads a label or an annotation that its cluster lacks"},
+		{"not-runnable", "A repository's published copy would not do what its working copy says"},
 	}
 }
