@@ -1,8 +1,6 @@
 package render
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,9 +8,6 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
-
-// unknown stands in an outline for whatever a template's action prints.
-const unknown = "__"
 
 // follow gives each field of a tool's output the line of the same field in what the user wrote.
 // A field that is not written there has the line of what holds it.
@@ -74,37 +69,6 @@ func twinItems(items, written []*yaml.Node) []*yaml.Node {
 		}
 	}
 	return twins
-}
-
-// outliner reads Go templates as the YAML that stands around their actions.
-type outliner struct{ action, silent, alone *regexp.Regexp }
-
-func newOutliner() outliner {
-	return outliner{
-		action: regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{\{.*?\}\}`),
-		silent: regexp.MustCompile(`^\{\{-?\s*(/\*|(if|else|end|range|with|define)\b|\$\w*\s*:?=)|\bnindent\b`),
-		alone:  regexp.MustCompile(`(?m)^[ \t]*(` + unknown + `[ \t]*)+\r?$`),
-	}
-}
-
-// outline returns a template's documents, as far as they can be read. Their lines are the template's.
-func (o outliner) outline(template []byte) (docs []*yaml.Node) {
-	text := o.action.ReplaceAllFunc(yamldoc.Text(template), func(action []byte) []byte {
-		breaks := bytes.Repeat([]byte("\n"), bytes.Count(action, []byte("\n")))
-		if o.silent.Match(action) {
-			return breaks
-		}
-		return append([]byte(unknown), breaks...)
-	})
-	for decoder := yaml.NewDecoder(bytes.NewReader(o.alone.ReplaceAll(text, nil))); ; {
-		var root yaml.Node
-		if decoder.Decode(&root) != nil {
-			return docs
-		}
-		if len(root.Content) > 0 && root.Content[0].Kind == yaml.MappingNode {
-			docs = append(docs, root.Content[0])
-		}
-	}
 }
 
 // likeness counts the scalars that two nodes have at the same keys and positions.

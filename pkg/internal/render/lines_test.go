@@ -2,6 +2,7 @@ package render
 
 import (
 	"maps"
+	"math/rand"
 	"strconv"
 	"strings"
 	"testing"
@@ -83,6 +84,35 @@ func TestChartFieldsAreAtTheirTemplateLines(t *testing.T) {
 			"metadata.labels.own", "spec.restartPolicy", "spec.containers.0.image",
 			"spec.containers.0.resources.limits.cpu", "spec.containers.0.env.1.value")
 		equal(t, strings.ReplaceAll(places, "local/templates/p.yaml:", ""), "31 4 7 8 9 14 22 23 28")
+	}
+}
+
+func TestBranchesThatAreNotYAMLTogether(t *testing.T) {
+	docs := manifests(t, local(t, files{
+		"Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}",
+		"templates/p.yaml": configMap("a") + "list:\n  - a\n{{ if true }}\nmore: b\n{{ else }}\n  - b: c\n{{ end }}\n" +
+			"last: {{ 1 }}\n",
+	}), "{repoURL: local}")
+	equal(t, placesOf(docs[0], "more", "last"), "local/templates/p.yaml:8 local/templates/p.yaml:12")
+}
+
+// A template is any text, and its outline keeps every line where it is.
+func TestOutlineKeepsLines(t *testing.T) {
+	parts := []string{
+		"a: b", "\n", "\r\n", "  ", "- ", "{{", "}}", "{{ if x }}", "{{- else }}", "{{ end -}}", "{{ x\n}}", "{{/*", "*/}}",
+	}
+	random, o := rand.New(rand.NewSource(1)), newOutliner()
+	for range 2000 {
+		var text string
+		for range random.Intn(20) {
+			text += parts[random.Intn(len(parts))]
+		}
+		o.outline([]byte(text))
+		for _, keepElse := range []bool{true, false} {
+			if out := o.withoutActions([]byte(text), keepElse); strings.Count(string(out), "\n") != strings.Count(text, "\n") {
+				t.Fatalf("%q became %q", text, out)
+			}
+		}
 	}
 }
 
