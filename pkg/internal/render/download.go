@@ -70,8 +70,9 @@ func (r *Renderer) client(ctx context.Context) *http.Client {
 		var response *http.Response
 		cancel, host := func() {}, "download "+request.URL.Scheme+"://"+request.URL.Host
 		err := r.contact(ctx, host, func(error) bool { return true }, func() (err error) {
-			var limited context.Context
-			limited, cancel = context.WithTimeout(ctx, downloadTimeout)
+			limited, endLimit := context.WithTimeout(ctx, downloadTimeout)
+			limited, endWait := fetch.Impatient(limited)
+			cancel = func() { endWait(); endLimit() }
 			response, err = cmp.Or(r.transport, fetch.Transport(ctx)).RoundTrip(request.WithContext(limited))
 			return err
 		})

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"path/filepath"
@@ -156,7 +157,7 @@ func (r *Renderer) checkout(ctx context.Context, g *fetch.Git) (root string, err
 
 func isNetworkError(err error) bool {
 	return errors.As(err, new(*net.OpError)) || errors.As(err, new(*url.Error)) ||
-		errors.As(err, new(*tls.CertificateVerificationError))
+		errors.As(err, new(*tls.CertificateVerificationError)) || errors.Is(err, io.EOF)
 }
 
 func notCached(what string) error {

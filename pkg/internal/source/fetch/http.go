@@ -77,6 +77,8 @@ func listHTTP(ctx context.Context, a address) (*remote, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := Impatient(ctx)
+	defer cancel()
 	refs, err := session.AdvertisedReferencesContext(ctx)
 	if err != nil {
 		return nil, err

@@ -18,11 +18,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-const (
-	dialTimeout = 30 * time.Second
-	// maxComplaint bounds what is quoted of a server's error output.
-	maxComplaint = 1024
-)
+// maxComplaint bounds what is quoted of a server's error output.
+const maxComplaint = 1024
 
 // connectSSH holds the connection itself, because go-git's handshake has no deadline.
 func connectSSH(ctx context.Context, a address) (*remote, error) {
@@ -30,13 +27,15 @@ func connectSSH(ctx context.Context, a address) (*remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", host.address)
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", host.address)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(answerTimeout)) // It fails only on a closed connection.
 	client, err := logIn(ctx, conn, host)
+	_ = conn.SetDeadline(time.Time{})
 	var r *remote
 	if err == nil {
 		r, err = startUpload(client, a.path)
