@@ -43,7 +43,7 @@ func (r *Renderer) Expand(ctx context.Context, set yamldoc.Document) (Output, er
 	spec := yamldoc.Value(yamldoc.Get(set.Node, "spec"))
 	var lines []int
 	yamldoc.Walk(set.Node, func(node *yaml.Node) { lines = append(lines, node.Line) })
-	req := request{options: []any{set.Name(), set.Namespace(), spec, r.Clusters}, places: []any{set.File, lines}}
+	req := request{options: []any{set.Name(), set.Namespace(), spec, r.Clusters, set.File, lines}}
 	output, err := reader.reuse(ctx, req, func() (Output, error) {
 		return reader.inWorker(ctx, task{Document: set, Clusters: r.Clusters}, "its generators and template")
 	})

@@ -39,7 +39,6 @@ type kept struct {
 	output Output
 	size   int64
 	inputs inputs
-	state  sum
 }
 
 // NewCache returns an empty Cache.
@@ -58,7 +57,7 @@ func (r *reader) reuse(ctx context.Context, req request, render func() (Output, 
 	versions := r.Cache.versions(key)
 	var found *kept
 	for _, version := range versions {
-		if state, _ := r.answers(ctx, key, req, version.inputs); state == version.state {
+		if r.isCurrent(ctx, key, req, version.inputs) {
 			found = version
 			break
 		}
@@ -72,7 +71,7 @@ func (r *reader) reuse(ctx context.Context, req request, render func() (Output, 
 			return Output{Read: output.Read}, err
 		}
 		found = &kept{output: output, size: sizeOf(output.Documents) + sizeOf(output.Tests), inputs: r.trace.inputs(req)}
-		found.state, found.output.Digest = r.answers(ctx, key, req, found.inputs)
+		found.output.Digest = r.record(ctx, key, req, found.inputs)
 		r.Cache.keep(key, slices.Concat([]*kept{found}, versions[:min(len(versions), maxVersions-1)]))
 	}
 	output := found.output

@@ -137,3 +137,21 @@ func TestRemoteBaseInTheOwnRepository(t *testing.T) {
 	equal(t, filesOf(output.Documents), map[string]string{"a": "base/a.yaml:1"})
 	equal(t, output.Read, []string{"base/a.yaml", "base/kustomization.yaml", "k/kustomization.yaml"})
 }
+
+func TestCacheOpensOnlyWhatARenderWould(t *testing.T) {
+	cache, doc := newCache(t), app(t, "{repoURL: '"+ownURL+"', path: k}")
+	for _, ref := range []string{"old", "new"} {
+		r := own(t, files{
+			"k/kustomization.yaml":    "resources: ['" + ownURL + "//base?ref=" + ref + "']",
+			"base/kustomization.yaml": "resources: []",
+		}, cache)
+		asked, answer := "", r.Own
+		r.Own = func(repoURL, revision string) (*Files, error) {
+			asked += revision
+			return answer(repoURL, revision)
+		}
+		_, err := r.Manifests(t.Context(), doc)
+		must(t, err)
+		equal(t, asked, ref)
+	}
+}

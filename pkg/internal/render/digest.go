@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
+	"hash"
 	"io"
 	"maps"
 	"path"
@@ -27,8 +27,6 @@ type request struct {
 	options any
 	// sources are the Git sources that were left out.
 	sources []origin
-	// places is what the output's files and lines take from the request, which is no part of its digest.
-	places any
 }
 
 func applicationRequest(app yamldoc.Document, spec *argo.ApplicationSpec) request {
@@ -67,64 +65,77 @@ type reading struct {
 	source int
 	origin origin
 	asked  []question
+	// state stands for the answers, to these questions and to all before them.
+	state sum
 }
 
-func (t trace) inputs(req request) inputs {
+func (t *trace) inputs(req request) inputs {
 	in := inputs{variables: slices.Sorted(maps.Keys(t.Variables))}
-	for o, asked := range t.Asked {
+	for _, o := range t.Opened {
 		one := reading{source: slices.Index(req.sources, o), origin: o}
-		one.asked = slices.SortedFunc(maps.Keys(asked), func(a, b question) int {
+		one.asked = slices.SortedFunc(maps.Keys(t.Asked[o]), func(a, b question) int {
 			return cmp.Or(cmp.Compare(a.Verb, b.Verb), cmp.Compare(a.Name, b.Name))
 		})
 		in.readings = append(in.readings, one)
 	}
-	slices.SortFunc(in.readings, func(a, b reading) int {
-		if a.source != b.source {
-			return cmp.Compare(a.source, b.source)
-		}
-		return cmp.Compare(fmt.Sprint(a.origin), fmt.Sprint(b.origin))
-	})
 	return in
 }
 
-// answers puts the questions of a render again. While state stays the same, so does the output with its places.
-// digest leaves out what was only looked at: a file that matters is also read.
-func (r *Renderer) answers(ctx context.Context, key sum, req request, in inputs) (state sum, digest string) {
-	used, seen := sha256.New(), sha256.New()
-	used.Write(key[:])
-	if req.places != nil {
-		writeAll(seen, fmt.Sprint(req.places))
+// answers are hashes of what a render's surroundings say. While both stay the same, so does the output with its places.
+// used leaves out what was only looked at: a file that matters is also read.
+type answers struct{ used, seen hash.Hash }
+
+func newAnswers(key sum) answers {
+	a := answers{sha256.New(), sha256.New()}
+	a.used.Write(key[:])
+	return a
+}
+
+// record notes the answers to a render's questions, and returns its digest.
+func (r *Renderer) record(ctx context.Context, key sum, req request, in inputs) (digest string) {
+	a := newAnswers(key)
+	for i, one := range in.readings {
+		in.readings[i].state = r.ask(ctx, a, req, one, in.variables)
 	}
-	for _, one := range in.readings {
-		if one.source >= 0 {
-			one.origin = req.sources[one.source]
-			if slices.Contains(in.variables, "ARGOCD_APP_SOURCE_REPO_URL") {
-				writeAll(used, one.origin.URL)
-			}
-			if slices.Contains(in.variables, "ARGOCD_APP_SOURCE_TARGET_REVISION") {
-				writeAll(used, one.origin.Version)
-			}
-		}
-		repo, err := r.open(ctx, one.origin)
-		if err != nil {
-			writeAll(seen, "absent")
-			continue
-		}
-		writeAll(seen, repo.label)
-		writeAll(used, "revision", repo.revision)
-		if files, ok := repo.storage.(*memory); ok {
-			for _, q := range one.asked {
-				files.answer(q, used, seen)
-			}
-		}
-	}
-	content := used.Sum(nil)
-	seen.Write(content)
 	isRevision := func(name string) bool { return strings.HasPrefix(name, "ARGOCD_APP_REVISION") }
 	if slices.ContainsFunc(in.variables, isRevision) {
-		return sum(seen.Sum(nil)), ""
+		return ""
 	}
-	return sum(seen.Sum(nil)), hex.EncodeToString(content)
+	return hex.EncodeToString(a.used.Sum(nil))
+}
+
+// isCurrent puts the questions again. It stops at the first other answer, so that it opens only what a new render
+// would: a kustomization that has changed may no longer name the base that it did.
+func (r *Renderer) isCurrent(ctx context.Context, key sum, req request, in inputs) bool {
+	a := newAnswers(key)
+	return !slices.ContainsFunc(in.readings, func(one reading) bool {
+		return r.ask(ctx, a, req, one, in.variables) != one.state
+	})
+}
+
+// ask adds the answers of one origin, and returns the state so far.
+func (r *Renderer) ask(ctx context.Context, a answers, req request, one reading, variables []string) sum {
+	if one.source >= 0 {
+		one.origin = req.sources[one.source]
+		if slices.Contains(variables, "ARGOCD_APP_SOURCE_REPO_URL") {
+			writeAll(a.used, one.origin.URL)
+		}
+		if slices.Contains(variables, "ARGOCD_APP_SOURCE_TARGET_REVISION") {
+			writeAll(a.used, one.origin.Version)
+		}
+	}
+	if repo, err := r.open(ctx, one.origin); err != nil {
+		writeAll(a.seen, "absent")
+	} else {
+		writeAll(a.seen, repo.label)
+		writeAll(a.used, "revision", repo.revision)
+		if files, ok := repo.storage.(*memory); ok {
+			for _, q := range one.asked {
+				files.answer(q, a.used, a.seen)
+			}
+		}
+	}
+	return sha256.Sum256(a.seen.Sum(a.used.Sum(nil)))
 }
 
 func (m *memory) answer(q question, used, seen io.Writer) {
@@ -152,15 +163,15 @@ func (m *memory) answer(q question, used, seen io.Writer) {
 func (m *memory) sum(name string) string {
 	known, ok := m.sums.Load(name)
 	if !ok {
-		hash := sha256.Sum256(m.tree[name].Data)
-		known, _ = m.sums.LoadOrStore(name, string(hash[:]))
+		content := sha256.Sum256(m.tree[name].Data)
+		known, _ = m.sums.LoadOrStore(name, string(content[:]))
 	}
 	return known.(string)
 }
 
 // writeAll adds texts to a hash, each with its length.
-func writeAll(hash io.Writer, texts ...string) {
+func writeAll(to io.Writer, texts ...string) {
 	for _, text := range texts {
-		_, _ = io.WriteString(hash, strconv.Itoa(len(text))+":"+text) // A hash never fails.
+		_, _ = io.WriteString(to, strconv.Itoa(len(text))+":"+text) // A hash never fails.
 	}
 }

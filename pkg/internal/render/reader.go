@@ -18,6 +18,8 @@ type reader struct {
 // trace is all that a render has asked of its surroundings. Given the same answers, it would give the same output.
 type trace struct {
 	Asked map[origin]questions
+	// Opened has the origins of Asked, each after the one that led to it.
+	Opened []origin
 	// Variables has those of Argo CD's build environment that were used.
 	Variables map[string]bool
 }
@@ -40,19 +42,19 @@ const (
 )
 
 func (r *Renderer) newReader() *reader {
-	return &reader{r, trace{map[origin]questions{}, map[string]bool{}}, map[origin]*repository{}}
+	return &reader{r, trace{Asked: map[origin]questions{}, Variables: map[string]bool{}}, map[origin]*repository{}}
 }
 
-func (t trace) of(o origin) questions {
+func (t *trace) of(o origin) questions {
 	if t.Asked[o] == nil {
-		t.Asked[o] = questions{}
+		t.Asked[o], t.Opened = questions{}, append(t.Opened, o)
 	}
 	return t.Asked[o]
 }
 
-func (t trace) add(more trace) {
-	for o, asked := range more.Asked {
-		maps.Copy(t.of(o), asked)
+func (t *trace) add(more trace) {
+	for _, o := range more.Opened {
+		maps.Copy(t.of(o), more.Asked[o])
 	}
 	maps.Copy(t.Variables, more.Variables)
 }
