@@ -24,6 +24,7 @@ func TestPlatform(t *testing.T) {
 	t.Run("Names", c.testNames)
 	t.Run("ChartTests", c.testChartTests)
 	t.Run("Rehearsal", c.testRehearsal)
+	t.Run("Repository", c.testRepositoryExample)
 	t.Run("Edits", c.testEdits)
 	t.Run("Dev", c.testDev)
 	t.Run("Status", c.testStatus)

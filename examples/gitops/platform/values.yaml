@@ -1,0 +1,1 @@
+repoURL: git@git.example.com:shop/gitops.git

@@ -1,0 +1,4 @@
+resources:
+  - deployment.yaml
+  - ingress.yaml
+  - payments.yaml

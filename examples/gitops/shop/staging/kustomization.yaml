@@ -1,0 +1,5 @@
+resources:
+  - ../base
+configMapGenerator:
+  - name: pages
+    files: [index.html]
