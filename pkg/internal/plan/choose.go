@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,6 +34,13 @@ func (p *planner) choose() {
 	c.keepStored()
 	c.addGiven()
 	c.refuseDisplaced()
+	// These come after the refusals, since earlier releases have installed such a package beside the built-in one.
+	maps.DeleteFunc(c.plan.Overrides.Displaced, func(id string, _ []string) bool { return !c.has(id) })
+	for _, pkg := range c.chosen {
+		for _, name := range c.plan.Overrides.Displaced[pkg.ID] {
+			c.authors[name] = pkg
+		}
+	}
 	c.addReference()
 	for i := 0; i < len(c.chosen); i++ { // the list grows as built-in requirements are added
 		for _, name := range c.chosen[i].Spec.Requires {
@@ -145,15 +153,21 @@ func (c *chooser) addGiven() {
 	}
 }
 
+// Claims returns the names by which another package's Application displaces a built-in one.
+func (p *Package) Claims() (names []string) {
+	for _, app := range p.Applications {
+		names = append(names, app.Name())
+	}
+	for _, alias := range p.Spec.Aliases {
+		names = append(names, alias.Value)
+	}
+	return names
+}
+
 // displacer returns the user's package that takes the place of a built-in one, or of one that it requires.
 func (c *chooser) displacer(builtin *Package) *Package {
-	for _, app := range builtin.Applications {
-		if author := c.authors[app.Name()]; author != nil {
-			return author
-		}
-	}
-	for _, alias := range builtin.Spec.Aliases {
-		if author := c.authors[alias.Value]; author != nil {
+	for _, name := range builtin.Claims() {
+		if author := c.authors[name]; author != nil {
 			return author
 		}
 	}

@@ -21,9 +21,11 @@ type Overrides struct {
 	Custom  map[string][]File `json:"custom,omitempty"`
 	Patches []File            `json:"patches,omitempty"`
 	// Values are by package.
-	Values       map[string]map[string]any `json:"values,omitempty"`
-	Repositories RepositoryOptions         `json:"repositories,omitzero"`
-	Survey       *Survey                   `json:"survey,omitempty"`
+	Values map[string]map[string]any `json:"values,omitempty"`
+	// Displaced has, by a package's ID, the names of built-in Applications that its own Applications make.
+	Displaced    map[string][]string `json:"displaced,omitempty"`
+	Repositories RepositoryOptions   `json:"repositories,omitzero"`
+	Survey       *Survey             `json:"survey,omitempty"`
 }
 
 // Changes are the overrides that one run gives.
@@ -47,6 +49,7 @@ func (p *planner) mergeOverrides() {
 		merged.Patches = p.Changes.Patches
 	}
 	merged.Repositories = p.Overrides.Repositories.with(p.Changes.Repositories)
+	merged.Displaced = maps.Clone(p.Overrides.Displaced)
 	merged.Survey = cmp.Or(p.Survey, p.Overrides.Survey)
 	p.plan.Overrides = merged
 	p.readAssignments()

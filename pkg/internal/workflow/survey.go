@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
@@ -45,6 +46,11 @@ func (in *inputs) makePlan(ctx context.Context, input plan.Input, options tree.O
 	}
 	input.AsWritten = true
 	written, problems := plan.Make(input)
+	displaced := displacedBuiltins(ctx, input, written, options)
+	if !maps.EqualFunc(displaced, written.Overrides.Displaced, slices.Equal) {
+		input.Overrides.Displaced = displaced
+		written, problems = plan.Make(input)
+	}
 	result := planned{written, written, remarks{append(problems, surveyed.Problems...), written.Notes}}
 	result.notes = slices.Concat(result.notes, surveyed.Notes)
 	if len(written.Repositories()) == 0 || !publish || result.problems.Err() != nil {
@@ -56,6 +62,35 @@ func (in *inputs) makePlan(ctx context.Context, input plan.Input, options tree.O
 		result.problems.Add(survey.Verify(in.Network.Trusting(ctx), result.Plan, options).Under(notPublishedRule))
 	}
 	return result
+}
+
+// displacedBuiltins finds the built-in Applications whose names the given packages use below their roots.
+// It renders only if a built-in package is about to be added, or has been left out for that reason.
+func displacedBuiltins(
+	ctx context.Context, input plan.Input, p *plan.Plan, options tree.Options,
+) map[string][]string {
+	displaced, names := map[string][]string{}, []string{}
+	maps.Copy(displaced, p.Overrides.Displaced)
+	var given []*plan.Package
+	for _, pkg := range p.Packages {
+		isStored := slices.ContainsFunc(input.Stored, func(src *load.Source) bool { return src.ID == pkg.ID })
+		if pkg.Builtin && !isStored {
+			names = append(names, pkg.Claims()...)
+		} else if !pkg.Builtin && !pkg.IsRepo() && slices.Contains(input.Given, pkg.Source) {
+			given, names = append(given, pkg), append(names, displaced[pkg.ID]...)
+			delete(displaced, pkg.ID)
+		}
+	}
+	if len(names) == 0 || len(given) == 0 {
+		return displaced
+	}
+	options.Plan, options.LocalOnly = p, true
+	for _, app := range tree.Render(ctx, given, options) {
+		if len(app.Path) > 1 && slices.Contains(names, app.Name()) {
+			displaced[app.Package.ID] = append(displaced[app.Package.ID], app.Name())
+		}
+	}
+	return displaced
 }
 
 // notPublishedRule names what is wrong only with the published copy of a repository.
