@@ -21,7 +21,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		"client":      "",
 		"source":      "plan/subst",
 		"plan":        "source/load client/kube",
-		"render":      "source plan",
+		"render":      "source plan client/kube",
 		"state":       "source/load plan client",
 		"target":      "source/fetch plan state client progress",
 		"environment": "target client wait/observe",

@@ -55,9 +55,10 @@ func findRoots(ctx context.Context, v view, indexes []*index, before *plan.Surve
 	tops := g.tops()
 	chosen := map[*candidate]bool{}
 	var roots []root
+	var starts []string
 	for _, top := range tops {
 		if roots = append(roots, top.root); !chosen[top.candidate] {
-			chosen[top.candidate], result.Notes = true, append(result.Notes, top.place(top.path))
+			chosen[top.candidate], starts = true, append(starts, top.place(top.path))
 		}
 	}
 	for _, c := range opened {
@@ -70,8 +71,8 @@ func findRoots(ctx context.Context, v view, indexes []*index, before *plan.Surve
 		result.Problems.Rule(NoRootsRule).Errorf(problem.Place{File: indexes[0].pkg.Origin},
 			"has no Application or ApplicationSet to start from: write one, or name what makes them with --root")
 	}
-	if len(roots) > 0 {
-		result.Notes = []string{"the tree starts at " + listed(result.Notes, ", ")}
+	if len(roots) > 0 && result.Problems.Err() == nil {
+		result.Notes = []string{"the tree starts at " + listed(starts, ", ")}
 	}
 	return append(roots, besideRoots(tops)...), result
 }
