@@ -134,6 +134,7 @@ func (c *chooser) addGiven() {
 		}
 		// The location matters when a package gains, loses or changes its Package name.
 		isReplaced := func(old *Package) bool { return old.ID == src.ID || old.Location == src.Location }
+		c.chosen = slices.DeleteFunc(c.chosen, func(old *Package) bool { return c.takesOver(pkg, old) })
 		c.chosen = slices.DeleteFunc(c.chosen, isReplaced)
 		c.chosen = append(c.chosen, pkg)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/redirect"
@@ -89,6 +90,31 @@ func (p *planner) surveyed(pkg *Package) *Surveyed {
 		return survey.Repositories[pkg.ID]
 	}
 	return &Surveyed{}
+}
+
+// takesOver reports whether a repository is another working copy of one that the platform has, and gives it the
+// choices that were made for that one.
+func (p *planner) takesOver(given, old *Package) bool {
+	if !given.IsRepo() || !old.IsRepo() || given.ID == old.ID {
+		return false
+	}
+	options := p.plan.Overrides.Repositories
+	keys := func(pkg *Package) []string { return slices.Concat(pkg.Repository.Remotes, options.URLs[pkg.ID]) }
+	shared := slices.IndexFunc(keys(given), func(key string) bool { return slices.Contains(keys(old), key) })
+	if shared < 0 {
+		return false
+	} else if slices.Contains(p.Given, old.Source) {
+		p.problems.Errorf(problem.Place{File: "--repo"}, "%s and %s are both working copies of %s: name one",
+			old.Origin, given.Origin, keys(given)[shared])
+	}
+	if _, typed := p.Changes.Repositories.Roots[given.ID]; !typed && options.Roots[old.ID] != nil {
+		options.Roots[given.ID] = options.Roots[old.ID]
+	}
+	if _, typed := p.Changes.Repositories.URLs[given.ID]; !typed && options.URLs[old.ID] != nil {
+		options.URLs[given.ID] = options.URLs[old.ID]
+	}
+	p.notef("%s takes the place of the working copy %s", given.Origin, old.Location)
+	return true
 }
 
 // forgetRepositories drops what was chosen and found for the repositories that the platform no longer has.

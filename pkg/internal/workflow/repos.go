@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"path/filepath"
@@ -85,16 +86,17 @@ func (in *inputs) rootOf(name string, sources []*load.Source) (*load.Source, str
 		_, isFile := files[inside]
 		return isFile || len(files.Below(inside)) > 0
 	}
-	for _, src := range sources {
-		for _, top := range []string{absolute(src.Origin), src.Location} {
-			if inside, err := filepath.Rel(top, absolute(name)); err == nil && has(src, filepath.ToSlash(inside)) {
+	for _, fromTop := range []bool{false, true} {
+		for _, src := range sources {
+			full := absolute(name)
+			if fromTop {
+				full = filepath.Join(src.Location, name)
+			}
+			resolved, _ := filepath.EvalSymlinks(full) // Only an earlier revision may have it.
+			inside, err := filepath.Rel(src.Location, cmp.Or(resolved, full))
+			if err == nil && has(src, filepath.ToSlash(inside)) {
 				return src, filepath.ToSlash(inside), nil
 			}
-		}
-	}
-	for _, src := range sources {
-		if inside := filepath.ToSlash(filepath.Clean(name)); has(src, inside) {
-			return src, inside, nil
 		}
 	}
 	return nil, "", errors.New("no such file or directory in the repository, or Git ignores it")

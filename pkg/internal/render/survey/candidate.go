@@ -26,13 +26,13 @@ type candidate struct {
 	path, file string
 	// named says that --root gives this very path.
 	named bool
+	// built says that only rendering gives its objects.
+	built bool
 
 	// objects are what it holds or builds, once it has been opened, and faults say why it could not be.
 	objects []yamldoc.Document
 	faults  problem.List
 }
-
-func (c *candidate) isBuilt() bool { return c.path != c.file }
 
 func (c *candidate) depth() int {
 	if c.named {
@@ -53,19 +53,19 @@ func (x *index) candidates(paths []string) (found []*candidate, problems problem
 			name, isFile = path.Dir(name), false
 		}
 		before := len(found)
-		if isFile || x.builds[name] != "" {
-			found = append(found, &candidate{index: x, path: name, file: cmp.Or(x.builds[name], name), named: true})
-			continue
-		}
 		for _, c := range all {
-			if name == "." || strings.HasPrefix(c.path, name+"/") {
+			if x.builds[name] == "" && (name == "." || strings.HasPrefix(c.path, name+"/")) {
 				found = append(found, c)
 			}
 		}
-		if at := (problem.Place{File: "--root"}); !x.hasDirectory(name) {
-			problems.Errorf(at, "%s: no such file or directory among those that are published", x.place(name))
-		} else if len(found) == before {
-			problems.Errorf(at, "%s: holds no Application or ApplicationSet", x.place(name))
+		switch {
+		case !isFile && name != "." && !x.hasDirectory(name):
+			problems.Errorf(problem.Place{File: "--root"}, "%s: no such file or directory, or Git ignores it", x.place(name))
+		case len(found) == before: // A directory with no candidate may still have Jsonnet.
+			found = append(found, &candidate{
+				index: x, path: name, file: cmp.Or(x.builds[name], name), named: true,
+				built: !isFile || path.Ext(name) == ".jsonnet",
+			})
 		}
 	}
 	return found, problems
@@ -79,7 +79,7 @@ func (x *index) everyCandidate() (found []*candidate) {
 	}
 	for _, dir := range slices.Sorted(maps.Keys(x.builds)) {
 		if !x.used[dir] && slices.ContainsFunc(x.taken(dir), func(name string) bool { return x.holds[name] }) {
-			found = append(found, &candidate{index: x, path: dir, file: x.builds[dir]})
+			found = append(found, &candidate{index: x, path: dir, file: x.builds[dir], built: true})
 		}
 	}
 	return found
@@ -89,7 +89,7 @@ func (x *index) everyCandidate() (found []*candidate) {
 // which is how one is turned off.
 func (c *candidate) isPassedOver() bool {
 	dir := path.Dir(c.path)
-	return !c.named && !c.isBuilt() && slices.ContainsFunc(c.uses[dir], func(name string) bool {
+	return !c.named && !c.built && slices.ContainsFunc(c.uses[dir], func(name string) bool {
 		return c.holds[name] && path.Dir(name) == dir
 	})
 }
@@ -99,15 +99,19 @@ func open(ctx context.Context, v view, candidates []*candidate) {
 	var builds []root
 	byNode := map[*yaml.Node]*candidate{}
 	for _, c := range candidates {
-		if !c.isBuilt() {
+		if !c.built {
 			c.objects, c.faults = c.decode(c.path)
 			continue
+		}
+		source := map[string]any{"repoURL": c.pkg.Repositories[0].URL, "path": c.path}
+		if path.Ext(c.file) == ".jsonnet" {
+			source["path"], source["directory"] = path.Dir(c.file), map[string]any{"include": path.Base(c.file)}
 		}
 		app := yamldoc.Document{File: c.place(c.file), Node: yamldoc.NodeOf(map[string]any{
 			"apiVersion": "argoproj.io/v1alpha1", "kind": "Application",
 			"metadata": map[string]any{"name": releaseName(c)},
 			"spec": map[string]any{
-				"source":      map[string]any{"repoURL": c.pkg.Repositories[0].URL, "path": c.path},
+				"source":      source,
 				"destination": map[string]any{"server": redirect.InCluster, "namespace": core.ArgoCD},
 			},
 		})}
@@ -157,7 +161,7 @@ func (c *candidate) applications() []yamldoc.Document {
 // beside returns the objects that stand beside its Applications: its own and, for a manifest, its directory's.
 func (c *candidate) beside() []yamldoc.Document {
 	objects := slices.Clone(c.objects)
-	if c.isBuilt() {
+	if c.built {
 		return objects
 	}
 	dir := path.Dir(c.path)

@@ -117,9 +117,12 @@ func checkChoices(choices plan.RepositoryOptions, declared []plan.Cluster, rende
 	}
 	unfilled := regexp.MustCompile(`\{\{\s*metadata\.(label|annotation)s\.([^\s}]+)`)
 	for _, app := range rendered {
+		if !app.Generated || app.Excluded != "" {
+			continue
+		}
 		yamldoc.Walk(yamldoc.Get(app.Node, "spec"), func(node *yaml.Node) {
 			// Argo CD leaves a parameter that it does not have as it stands.
-			if match := unfilled.FindStringSubmatch(node.Value); app.Generated && app.Excluded == "" && match != nil {
+			if match := unfilled.FindStringSubmatch(node.Value); match != nil {
 				warnings.Rule("cluster-metadata").Warnf(app.At(nil),
 					"the local cluster has no %s %s: give it one with --cluster-%[1]s %[2]s=VALUE", match[1], match[2])
 			}

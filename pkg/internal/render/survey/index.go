@@ -19,6 +19,7 @@ import (
 type index struct {
 	pkg   *plan.Package
 	files filetree.Tree
+	paths []string
 	// manifests are the YAML files that belong to no chart and no hidden directory, in order.
 	manifests []string
 	// builds has the kustomization or Chart.yaml of each directory with one, and uses the paths that it takes in.
@@ -33,11 +34,11 @@ type index struct {
 
 func newIndex(pkg *plan.Package) *index {
 	x := &index{
-		pkg: pkg, files: pkg.Trees["."], decoder: yamldoc.Decoder{LastKeyWins: true},
+		pkg: pkg, files: pkg.Trees["."], paths: pkg.Trees["."].Paths(), decoder: yamldoc.Decoder{LastKeyWins: true},
 		builds: map[string]string{}, uses: map[string][]string{}, used: map[string]bool{}, holds: map[string]bool{},
 	}
 	application := regexp.MustCompile(`kind["']?\s*:\s*["']?Application(Set)?\b`)
-	for _, name := range x.files.Paths() {
+	for _, name := range x.paths {
 		text, base := yamldoc.Text(x.files[name].Data), path.Base(name)
 		chart := x.chartOf(name)
 		switch {
@@ -130,5 +131,8 @@ func (x *index) mentioning(word string) (objects []yamldoc.Document) {
 	return objects
 }
 
-// hasDirectory reports whether a path is that of a directory with files.
-func (x *index) hasDirectory(dir string) bool { return len(x.files.Below(dir)) > 0 }
+// hasDirectory reports whether a path is that of a directory below the top.
+func (x *index) hasDirectory(dir string) bool {
+	i, _ := slices.BinarySearch(x.paths, dir+"/")
+	return i < len(x.paths) && strings.HasPrefix(x.paths[i], dir+"/")
+}

@@ -66,7 +66,7 @@ func findRoots(ctx context.Context, v view, indexes []*index, before *plan.Surve
 			result.Problems.Add(c.unusable(before))
 		}
 	}
-	result.Problems = slices.Concat(result.Problems, g.ambiguities(tops), checkRootURLs(v.draft, roots))
+	result.Problems = slices.Concat(result.Problems, g.ambiguities(tops), checkRootURLs(v.draft, indexes, roots))
 	if len(roots) == 0 && result.Problems.Err() == nil && !hasOwnPackages(v.draft) {
 		result.Problems.Rule(NoRootsRule).Errorf(problem.Place{File: indexes[0].pkg.Origin},
 			"has no Application or ApplicationSet to start from: write one, or name what makes them with --root")
@@ -104,7 +104,7 @@ func besideRoots(tops []top) (objects []root) {
 	for _, top := range tops {
 		// Manifests of one directory have the same neighbours.
 		near := top.objects
-		if key := top.place(path.Dir(top.file)); top.isBuilt() || !opened[key] {
+		if key := top.place(path.Dir(top.file)); top.built || !opened[key] {
 			near, opened[key] = top.beside(), true
 		}
 		for _, object := range near {

@@ -91,10 +91,10 @@ func (v view) render(ctx context.Context, roots []root, packages bool) tree.Tree
 			}
 			continue
 		}
-		rooted := *pkg
+		rooted := *pkg // which has none yet
 		for _, r := range roots {
 			if r.pkg == pkg && load.IsApplication(r.Document) {
-				rooted.Applications = append(slices.Clip(rooted.Applications), &plan.Application{Document: r.Document})
+				rooted.Applications = append(rooted.Applications, &plan.Application{Document: r.Document})
 			}
 		}
 		rendered = append(rendered, &rooted)

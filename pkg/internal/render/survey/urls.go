@@ -46,14 +46,11 @@ func hasName(pkg *plan.Package, url string) bool {
 		slices.ContainsFunc(pkg.Repositories[0].Keys, func(key string) bool { return path.Base(key) == name })
 }
 
-func hasPath(pkg *plan.Package, dir string) bool {
-	return dir != "." && len(pkg.Trees["."].Below(dir)) > 0
-}
-
 // checkRootURLs refuses roots that never name the working copy, and seem to mean it. What they would deploy is some
 // remote's content.
-func checkRootURLs(p *plan.Plan, roots []root) (problems problem.List) {
-	for _, pkg := range p.Repositories() {
+func checkRootURLs(p *plan.Plan, indexes []*index, roots []root) (problems problem.List) {
+	for _, x := range indexes {
+		pkg := x.pkg
 		var references []reference
 		for _, r := range roots {
 			if r.pkg == pkg {
@@ -64,11 +61,11 @@ func checkRootURLs(p *plan.Plan, roots []root) (problems problem.List) {
 			continue
 		}
 		for _, r := range references {
-			if slices.Contains(pkg.Repository.EnclosingRemotes, load.RepositoryKey(r.url)) && !hasPath(pkg, r.path) {
+			if slices.Contains(pkg.Repository.EnclosingRemotes, load.RepositoryKey(r.url)) && !x.hasDirectory(r.path) {
 				problems.Errorf(r.at, "%s is the repository at %s, of which %s is only a part: give --repo %[2]s --root %[3]s",
 					fetch.Redact(r.url), pkg.Repository.Enclosing, pkg.Origin)
 				break
-			} else if hasName(pkg, r.url) || hasPath(pkg, r.path) {
+			} else if hasName(pkg, r.url) || x.hasDirectory(r.path) {
 				problems.Errorf(r.at, "%s", notARemote(pkg, r.url))
 				break
 			}
