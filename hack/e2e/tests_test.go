@@ -96,12 +96,20 @@ func exampleRepository(t *testing.T) string {
 	if err := os.CopyFS(dir, os.DirFS(filepath.Join(root, "examples", "rehearsal"))); err != nil {
 		t.Fatal(err)
 	}
-	git := exec.Command("sh", "-ec", "git init -q -b main && git add . && "+
-		"git -c user.name=test -c user.email=test@example.test -c commit.gpgsign=false commit -qm Start")
+	return commitAll(t, dir)
+}
+
+// commitAll commits a directory to main, in a repository that it makes if need be.
+func commitAll(t *testing.T, dir string) string {
+	t.Helper()
+	git := exec.Command("sh", "-ec", "git init -q -b main && git config remote.origin.url "+rehearsalURL+
+		" && git add . && git -c user.name=test -c user.email=test@example.test -c commit.gpgsign=false commit -qm Edit")
 	git.Dir = dir
 	run(t, git).ok(t)
 	return dir
 }
+
+const rehearsalURL = "https://git.example.test/org/shop"
 
 // rehearse runs test --from main in a repository, and shows that it leaves no trace.
 func (c *cluster) rehearse(t *testing.T, code int, args ...string) testReport {
@@ -142,25 +150,29 @@ func (c *cluster) testRehearsal(t *testing.T) {
 	contains(t, upgrade.Details, "Deployment shop/shop", "spec.selector", "field is immutable")
 }
 
-// TestClustersRehearsal upgrades from a revision whose file of flags has a package and a value that are now gone.
+// TestClustersRehearsal upgrades a repository whose chart is two levels down, beside packages. The revision's file
+// of flags has a package and a value that are now gone.
 func TestClustersRehearsal(t *testing.T) {
 	c, dir := newCluster(t, "e2e-rehearsal", "26443"), exampleRepository(t)
-	hello := filepath.Join(dir, "hello")
-	c.try(t, "package", "init", hello).ok(t)
-	write(t, filepath.Join(dir, "old"), "-- app.yaml --\n"+appYAML("old", "manifests", "path: .")+
-		"-- manifests/a.yaml --\n"+configMap("a", "old"))
-	write(t, dir, "-- idpbuilder.yaml --\n{package: [., hello, old], set: [hello.greeting=Before], port: 1}\n")
-	commit := exec.Command("sh", "-ec", "git add . && "+
-		"git -c user.name=test -c user.email=test@example.test -c commit.gpgsign=false commit -qm More && rm -r old")
-	commit.Dir = dir
-	run(t, commit).ok(t)
-	write(t, dir, "-- idpbuilder.yaml --\n{package: [., hello], port: "+c.port+"}\n"+
+	inRepository := func(name, path string) string {
+		return strings.Replace(appYAML(name, "", "path: "+path), "cnoe://", rehearsalURL, 1)
+	}
+	c.try(t, "package", "init", filepath.Join(dir, "hello")).ok(t)
+	commitAll(t, write(t, dir, "-- root.yaml --\n"+inRepository("root", "apps")+
+		"-- apps/shop.yaml --\n"+inRepository("shop", "chart")+
+		"-- old/app.yaml --\n"+appYAML("old", "manifests", "path: .")+"-- old/manifests/a.yaml --\n"+configMap("a", "old")+
+		"-- idpbuilder.yaml --\n{repo: ., root: root.yaml, package: [hello, old], set: [hello.greeting=Before], port: 1}\n"))
+	if err := os.RemoveAll(filepath.Join(dir, "old")); err != nil {
+		t.Fatal(err)
+	}
+	write(t, dir, "-- idpbuilder.yaml --\n{repo: ., root: root.yaml, package: [hello], port: "+c.port+"}\n"+
 		"-- chart/values.yaml --\ncomponent: web\ngreeting: The shop has moved\n")
 
 	report := c.test(t, 0, "--from", "main", "--keep", "--core-only", "--config", filepath.Join(dir, "idpbuilder.yaml"))
 	report.passes(t, "deploy main", "upgrade to the working copy", "Pod shop/shop-answers", "Job hello/greets")
 	contains(t, fetch(c.web(t), "GET", c.url("hello"), "").ok(t), "Hello from idpbuilder")
 	contains(t, c.kubectl(t, "logs", "-n", "shop", "shop-answers"), "The shop has moved")
+	equal(t, "the shop's rollouts", c.field(t, "shop", "deployment/shop", ".metadata.generation"), "2")
 	equal(t, "the package that was dropped", c.exists(t, "argocd", "application/old"), false)
 	equal(t, "its namespace, which shows that it was there", c.exists(t, "", "namespace/old"), true)
 }

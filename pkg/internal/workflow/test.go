@@ -12,6 +12,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/suite"
 )
 
@@ -60,8 +61,9 @@ func (t Test) checkFlags() (problems problem.List) {
 }
 
 func (t Test) deployAndTest(ctx context.Context, name string) (results []TestResult, err error) {
-	t.env = &environment.Environment{}
+	t.env, t.Cache = &environment.Environment{}, render.NewCache()
 	defer t.env.Close()
+	defer t.Cache.Close()
 	deployed, result, err := t.deploy(ctx, name)
 	if err != nil {
 		return nil, err

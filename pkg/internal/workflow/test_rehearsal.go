@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,7 +13,8 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/render/check"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/suite"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
@@ -46,12 +46,18 @@ func (r Rehearsal) Revision() string {
 // Execute returns what Test.Execute does.
 func (r Rehearsal) Execute(ctx context.Context) (results []TestResult, err error) {
 	r.Problems.Add(r.checkFlags())
-	r.Before.Name = r.Name
-	if err := r.checkBothSides(ctx); err != nil {
-		return nil, err
+	if len(r.Base.Commits) == 0 {
+		r.Problems.Errorf(problem.Place{File: "--from"}, "no package or file that is named is under Git's control, "+
+			"so there is no upgrade to rehearse: name one with -p or --repo")
 	}
 	first, second := r.passes()
-	if err := r.refuseExisting(ctx); err != nil {
+	// Bad input on either side is found before minutes have gone into a cluster.
+	if err := second.checkForNewCluster(ctx); err != nil {
+		return nil, err
+	}
+	if err := first.checkForNewCluster(ctx); isBadInput(err) {
+		return nil, fmt.Errorf("%s cannot be deployed, so there is no upgrade to rehearse: %w", r.Revision(), err)
+	} else if err != nil {
 		return nil, err
 	}
 	if !r.Keep {
@@ -77,40 +83,42 @@ func (r Rehearsal) Execute(ctx context.Context) (results []TestResult, err error
 	return append([]TestResult{start}, results...), err
 }
 
-// checkBothSides finds bad input before minutes have gone into a cluster.
-func (r Rehearsal) checkBothSides(ctx context.Context) error {
-	if err := checkDeployable(ctx, r.Request); err != nil {
-		return err
-	}
-	if len(r.Base.Commits) == 0 {
-		return problem.New("--from: no package or file that is named is under Git's control, so there is no upgrade " +
-			"to rehearse: name one with -p or --repo")
-	}
-	if err := checkDeployable(ctx, r.Before); isBadInput(err) {
-		return fmt.Errorf("%s cannot be deployed, so there is no upgrade to rehearse: %w", r.Revision(), err)
-	} else if err != nil {
-		return err
-	}
-	return nil
-}
-
-func checkDeployable(ctx context.Context, request Request) error {
-	ctx, cancel := context.WithTimeout(ctx, renderTimeout)
+// checkForNewCluster returns what create would refuse. It also keeps a rehearsal from deploying to, and then
+// deleting, a cluster that it has not made.
+func (t Test) checkForNewCluster(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
-	draft, err := request.Draft(ctx)
+	run := t.Run
+	run.env, run.Reporter, run.Existing = &environment.Environment{}, progress.Silent(), false
+	run.Cache = render.NewCache()
+	defer run.Cache.Close()
+	in, err := run.read(ctx)
 	if err != nil {
 		return err
 	}
-	options := check.Options{KubeVersion: draft.options.KubeVersion, Deploying: true, Ignore: draft.ignore}
-	problems := append(check.Run(draft.Plan, draft.Tree(ctx, false), options).Problems, draft.Problems...)
-	return cmp.Or(context.Cause(ctx), problems.Err())
+	cluster, err := run.openCluster(ctx)
+	if err != nil {
+		return err
+	}
+	if status, err := cluster.Inspect(ctx); isBadInput(err) || err == nil && status.State != target.Absent {
+		return problem.New("--from makes a cluster of its own, and %s exists: leave out --name, or delete that", t.Name)
+	} else if err != nil {
+		return err
+	}
+	ctx, held, err := acquire(ctx, cluster, run.Reporter.Note)
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+	_, _, err = run.prepare(ctx, cluster, held, in, &Result{})
+	return err
 }
 
 // passes returns the two deployments. Each has its own flags and no others, where a cluster would keep what a flag
 // has once given it. Only what cannot change in a cluster is the working copy's in both.
 func (r Rehearsal) passes() (first, second Test) {
-	before, _ := r.Before.settle(target.Defaults(r.Name)) // Both have been checked.
-	after, _ := r.settle(target.Defaults(r.Name))
+	before, earlierFaults := r.Before.settle(target.Defaults(r.Name))
+	after, faults := r.settle(target.Defaults(r.Name))
 	if !r.FixedPort {
 		after.Platform.Port = freePort(after.Node.ListenAddress, after.Platform.Port)
 	}
@@ -124,7 +132,8 @@ func (r Rehearsal) passes() (first, second Test) {
 		return test
 	}
 	first, second = with(r.Before, before), with(r.Request, after)
-	first.Network = r.Network
+	first.Name, first.Network = r.Name, r.Network
+	first.Problems, second.Problems = slices.Concat(first.Problems, earlierFaults), slices.Concat(second.Problems, faults)
 	second.Existing, second.Prune, second.afresh = true, true, true
 	return first, second
 }
@@ -140,17 +149,6 @@ func freePort(address string, wanted int) int {
 		}
 	}
 	return wanted // The check of the cluster says what is wrong.
-}
-
-// refuseExisting keeps a rehearsal from deploying to, and then deleting, a cluster that it has not made.
-func (r Rehearsal) refuseExisting(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
-	defer cancel()
-	clusters, err := Locator{}.list(ctx)
-	if err == nil && slices.Contains(clusters.names, r.Name) {
-		return problem.New("--from makes a cluster of its own, and %s exists: leave out --name, or delete that", r.Name)
-	}
-	return err
 }
 
 // deployBefore reports whether there is anything to upgrade from. A revision that is not healthy is no failure:

@@ -113,7 +113,7 @@ func (t Test) renderDeployed(ctx context.Context, deployed *Result) (tree.Tree, 
 	defer cancel()
 	options := tree.Options{
 		Plan: change.Plan, KubeVersion: change.After.Node.KubeVersion,
-		Fetcher: fetch.Fetcher{CacheDir: cache, Offline: t.Offline},
+		Fetcher: fetch.Fetcher{CacheDir: cache, Offline: t.Offline}, Cache: t.Cache,
 	}
 	rendered := tree.Render(ctx, change.Plan.Packages, options)
 	for _, app := range rendered {
