@@ -40,7 +40,9 @@ func Run(p *plan.Plan, rendered tree.Tree, options Options) Verdict {
 		checkCore(p, apps, options),
 		checkReferences(p, apps, options),
 	)
-	return conclude(p, apps, append(found, checkRendering(apps, found, options)...), options)
+	verdict := conclude(p, apps, append(found, checkRendering(apps, found, options)...), options)
+	verdict.Problems = append(verdict.Problems, checkTests(p, checkers[local], options)...).Sorted()
+	return verdict
 }
 
 // With returns the verdict with the problems of planning among its own.
