@@ -147,7 +147,8 @@ func TestKindsOfClone(t *testing.T) {
 
 	origin.clone("--branch=topic", "--reference", origin.dir).expect("", "app/file", "one")
 	origin.clone("--branch=topic", "--depth=1").expect("", "app/file", "git fetch --unshallow")
-	origin.clone("--branch=topic", "--depth=1", "--no-single-branch").expect("", "app/file", "git fetch --unshallow")
+	origin.clone("--branch=topic", "--depth=1", "--no-single-branch", "--no-tags").
+		expect("", "app/file", "git fetch --unshallow")
 	origin.clone("--branch=topic", "--depth=2", "--no-single-branch").expect("", "app/file", "one")
 
 	partial := origin.clone("--branch=topic", "--filter=blob:none")
