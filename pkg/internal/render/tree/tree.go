@@ -41,7 +41,12 @@ type Options struct {
 	History *revision.History
 	// Asked, if it is set, is told of each URL and revision by which a repository is read. It is called concurrently.
 	Asked func(repository *plan.Package, url, revision string)
+	// Spare, if it is set, chooses Applications to leave unrendered. It is called concurrently.
+	Spare func(app yamldoc.Document, renderer *render.Renderer) bool
 }
+
+// Spared is the reason that an Application has for being skipped, when Options.Spare has chosen it.
+const Spared = "the change does not reach it"
 
 // Tree holds Applications and ApplicationSets in the plan's order, each followed by those that it makes.
 // One that two parents make alike stands once.

@@ -34,6 +34,7 @@ type walk struct {
 	renderer   *render.Renderer
 	judge      judge
 	localPaths func(string) string
+	spare      func(yamldoc.Document, *render.Renderer) bool
 	roots      []*node
 	// seen has the ID of each Application so far.
 	seen map[string]*node
@@ -51,7 +52,7 @@ func newWalk(ctx context.Context, packages []*plan.Package, options Options, clu
 	all := slices.Concat(options.Plan.Packages, packages)
 	w := &walk{
 		renderer: newRenderer(ctx, all, options, clusters), judge: newJudge(options, clusters),
-		localPaths: plan.LocalPaths(all), seen: map[string]*node{},
+		localPaths: plan.LocalPaths(all), seen: map[string]*node{}, spare: options.Spare,
 	}
 	for _, pkg := range packages {
 		for _, app := range pkg.Applications {
@@ -100,6 +101,10 @@ func flatten(t Tree, nodes []*node) Tree {
 
 func (w *walk) render(ctx context.Context, n *node) error {
 	if n.done = !w.judge.before(n); n.done {
+		return nil
+	}
+	if w.spare != nil && !n.IsSet() && w.spare(n.Document, w.renderer) {
+		n.Skipped, n.done = Spared, true
 		return nil
 	}
 	var output render.Output
