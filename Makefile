@@ -26,6 +26,10 @@ demo: build
 test:
 	hack/test
 
+.PHONY: test-page
+test-page:
+	go test -vet=off -count=1 -tags browser ./pkg/internal/render/diff/format
+
 e2e: build
 	$(call e2e,^TestPlatform)
 
