@@ -43,6 +43,7 @@ func TestPlatform(t *testing.T) {
 	}{
 		{"CreateAndEdit", p.testCreateAndEdit},
 		{"ZonesAndAccounts", p.testZonesAndAccounts},
+		{"LiveDiff", p.testLiveDiff},
 		{"Requirements", p.testRequirements},
 		{"RejectedChange", p.testRejectedChange},
 		{"ForeignCommit", p.testForeignCommit},

@@ -66,6 +66,8 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	switch {
 	case err == nil:
 		return 0
+	case errors.As(err, &differences{}):
+		return exitFailed
 	case ctx.Err() != nil:
 		console.say("interrupted: the same command finishes the job")
 		return exitInterrupted
@@ -105,7 +107,7 @@ cluster of the current context, or else localdev, or else the only one.`,
 		newCreate(console, args), newDev(console, args), newSync(console), newDelete(console),
 		newStatus(console), newDoctor(console), newOpen(console), newGet(console), newLoad(console),
 		newPackage(console), newValidate(console), newTest(console, args), newRender(console), newCache(console),
-		newVersion(console), newReference(),
+		newDiff(console, args), newVersion(console), newReference(),
 	)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"}) // it has just been added

@@ -59,7 +59,7 @@ func TestScripts(t *testing.T) {
 				ts.Check(os.Mkdir(ts.MkAbs("bin"), 0o777))
 				ts.Check(os.Link(program, ts.MkAbs("bin/docker"+map[string]string{"windows": ".exe"}[runtime.GOOS])))
 			},
-			"serve": serve(t),
+			"serve": serve(t), "commit": commit, "edit": edit,
 		},
 	})
 }

@@ -1,8 +1,12 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -37,6 +41,22 @@ func (r Request) At(ctx context.Context, base *Base) (Request, error) {
 	for component, names := range r.CustomFiles {
 		r.CustomFiles[component] = existing(names)
 	}
+	return r, failure
+}
+
+// WithoutDeleted returns the request without the packages that the base has and the working copy lacks, but for
+// those that must be there.
+func (r Request) WithoutDeleted(ctx context.Context, base *Base, required func(source string) bool) (Request, error) {
+	var failure error
+	r.Packages = slices.DeleteFunc(slices.Clone(r.Packages), func(name string) bool {
+		ref, _ := fetch.Parse(name)
+		if _, err := os.Lstat(ref.Path); ref.Path == "" || !errors.Is(err, fs.ErrNotExist) || required(name) {
+			return false
+		}
+		then, err := base.Path(ctx, absolute(name))
+		failure = cmp.Or(failure, err)
+		return then != "" && then != absolute(name)
+	})
 	return r, failure
 }
 

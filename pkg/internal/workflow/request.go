@@ -63,6 +63,8 @@ type Request struct {
 	Repeatable bool
 	// Problems were found in the flags, and are reported together with the rest.
 	Problems problem.List
+	// spare is the Spare of tree.Options.
+	spare func(yamldoc.Document, *render.Renderer) bool
 }
 
 // Catalog returns the built-in packages.

@@ -111,5 +111,6 @@ func (in *inputs) needsSurvey(input plan.Input) bool {
 func (in *inputs) treeOptions(kubeVersion string) tree.Options {
 	return tree.Options{
 		Fetcher: in.fetcher, KubeVersion: kubeVersion, Repeatable: in.Repeatable, Cache: in.Cache, History: in.history,
+		Spare: in.spare,
 	}
 }

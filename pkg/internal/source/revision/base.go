@@ -61,6 +61,13 @@ func (b *Base) Path(ctx context.Context, name string) (string, error) {
 	return name, nil
 }
 
+// IsAboutOnly reports whether an absolute path is in a repository, and no other has been asked about in its place.
+func (b *Base) IsAboutOnly(name string) bool {
+	top, _ := locate(name)
+	return top != "" && (len(b.Commits) == 0 ||
+		slices.ContainsFunc(b.Commits, func(c Commit) bool { return c.top == top }))
+}
+
 func isIgnored(top, name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && load.Ignored(top)(name, info.IsDir())

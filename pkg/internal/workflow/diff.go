@@ -1,0 +1,120 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/diff"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/reach"
+)
+
+// Difference is what diff has found.
+type Difference = diff.Report
+
+// Comparing says how a request is compared.
+type Comparing struct {
+	// All renders every Application, also those that the change cannot reach.
+	All bool
+	// Context is how many unchanged lines are shown around each change.
+	Context int
+}
+
+// Diff compares what a request deploys with what it deployed at a base. earlier gives the request as it was there.
+func (r Request) Diff(
+	ctx context.Context, base *Base, earlier func(context.Context) (Request, error), how Comparing,
+) (*Difference, error) {
+	cache := render.NewCache()
+	defer cache.Close()
+	before, after := &side{}, &side{}
+	var earlierErr error
+	var group sync.WaitGroup
+	group.Go(func() {
+		var then Request
+		if then, earlierErr = earlier(ctx); earlierErr == nil {
+			earlierErr = before.plan(ctx, then, cache)
+		}
+	})
+	err := after.plan(ctx, r, cache)
+	if group.Wait(); err == nil {
+		err = cmp.Or(after.draft.Problems.Err(), earlierErr)
+	}
+	if err != nil {
+		return nil, err
+	} else if len(base.Commits) == 0 {
+		return nil, problem.New("nothing that is given is in a Git repository, so there is no base to compare with: " +
+			"name a package with -p or a repository with --repo, or compare with the cluster by --live")
+	}
+	comparison, err := compareSides(ctx, before, after, how.All)
+	if err != nil {
+		return nil, err
+	}
+	var commits []string
+	for _, commit := range base.Commits {
+		commits = append(commits, commit.String())
+	}
+	report := comparison.Report(strings.Join(commits, " and "), how.Context)
+	for _, name := range base.Unversioned {
+		report.Note("%s is not under version control, so it is taken to be the same at the base", name)
+	}
+	return report, nil
+}
+
+// compareSides renders no more of two sides than it takes to find each change and each new finding.
+func compareSides(ctx context.Context, before, after *side, all bool) (*diff.Comparison, error) {
+	var comparison *diff.Comparison
+	// compare renders the Applications that only one side has, and those others that are wanted.
+	compare := func(wanted func(reach.Result) bool) error {
+		after.render(ctx, func(inputs reach.Result) bool { return !before.inputs[inputs.Digest] || wanted(inputs) })
+		before.render(ctx, func(inputs reach.Result) bool { return !after.inputs[inputs.Digest] || wanted(inputs) })
+		if err := cmp.Or(context.Cause(ctx), after.limits().Err()); err != nil {
+			return err
+		}
+		old, now := before.deployed(after), after.deployed(before)
+		comparison = diff.Compare(old, now, diff.SchemasOf(after.draft.options.KubeVersion, old, now))
+		return nil
+	}
+	// The first look renders only what may make other Applications.
+	after.render(ctx, func(reach.Result) bool { return false })
+	before.render(ctx, func(reach.Result) bool { return false })
+	if err := compare(func(reach.Result) bool { return all }); err != nil {
+		return nil, err
+	}
+	// An outside chart may make Applications that read the repository, with no sign of that in the repository.
+	if !all && after.sparesOutside() && hasUnreadChange(before, after) {
+		if all = true; compare(func(reach.Result) bool { return true }) != nil {
+			return nil, cmp.Or(context.Cause(ctx), after.limits().Err())
+		}
+	}
+	partial := !all && comparison.IsContained()
+	var found problem.List
+	if partial {
+		found = after.findings(true)
+		partial = !slices.ContainsFunc(found, func(p problem.Problem) bool {
+			return mayBeMetElsewhere(p) && comparison.Touches(p.Application)
+		})
+	}
+	if !partial && !all {
+		// As in validate, the rest is rendered as far as that needs no network.
+		if err := compare(func(inputs reach.Result) bool { return !inputs.Outside }); err != nil {
+			return nil, err
+		}
+	}
+	if !partial {
+		found = after.findings(false)
+	}
+	if len(found) > 0 {
+		comparison.Findings = diff.NewFindings(before.findings(partial), found)
+	}
+	return comparison, context.Cause(ctx)
+}
+
+// mayBeMetElsewhere reports whether a finding is about a need that an Application out of sight may meet.
+// An object that stays where it is has the Namespace that it had.
+func mayBeMetElsewhere(p problem.Problem) bool {
+	return strings.HasPrefix(p.Rule, "missing-") && p.Rule != "missing-namespace" || p.Rule == "empty-selector"
+}
