@@ -28,7 +28,9 @@ func (j *job) shortfalls(output Output) (warnings problem.List) {
 		if !output.Templated {
 			why = j.whyNoManifest()
 		}
-		warnings.Rule(RuleNothing).Warnf(problem.Place{}, "%s deploys nothing: %s", j.repo.at(j.dir).File, why)
+		if why != "" {
+			warnings.Rule(RuleNothing).Warnf(problem.Place{}, "%s deploys nothing: %s", j.repo.at(j.dir).File, why)
+		}
 	}
 	seen := map[yamldoc.Identity]yamldoc.Document{}
 	for _, doc := range output.Documents {
@@ -43,6 +45,7 @@ func (j *job) shortfalls(output Output) (warnings problem.List) {
 }
 
 // whyNoManifest names the first file of a plain directory that looks like one, and why Argo CD passes over it.
+// It says nothing where that file is excluded by its name, which is how a directory is published and not deployed.
 func (j *job) whyNoManifest() string {
 	options := cmp.Or(j.source.Directory, &argo.ApplicationSourceDirectory{})
 	isChosen, isManifest := manifestFilter(options), manifestFilter(&argo.ApplicationSourceDirectory{})
@@ -65,6 +68,8 @@ func (j *job) whyNoManifest() string {
 		return nil
 	})
 	switch base := path.Base(nested); {
+	case filtered != "" && filtered == options.Exclude:
+		return ""
 	case filtered != "":
 		return fmt.Sprintf("directory.include and directory.exclude leave out %s", filtered)
 	case misnamed != "":

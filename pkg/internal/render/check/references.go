@@ -99,27 +99,28 @@ func inventoriesOf(p *plan.Plan, apps []*application) map[string]*inventory.Inve
 	if i := slices.IndexFunc(apps, (*application).mayDeployAnywhere); i >= 0 {
 		for _, has := range inventories {
 			has.Open(inventory.Any, inventory.Any, mayMake(apps[i]))
-			has.OpenKinds(inventory.Any, mayInstall(apps[i]))
+			has.OpenKinds(inventory.Any, anyMayInstall)
 		}
 	}
 	return inventories
 }
 
-func mayInstall(app *application) string {
-	return app.self.title() + ", which was not rendered, may install its CRD"
-}
+// There is no telling which of several such Applications it would be.
+const (
+	anyMayInstall = "an Application that was not rendered may install its CRD"
+	anyMayMake    = "an Application that was not rendered may make it"
+)
 
 // open allows for what an Application that was not rendered may deploy.
 func open(has *inventory.Inventory, app *application) {
-	has.Open(inventory.Any, app.destination(), mayMake(app))
-	chart := app.chart()
-	if chart == "" && !app.Package.Builtin {
-		has.Open("Namespace", inventory.Any, mayMake(app))
+	if has.Open(inventory.Any, app.destination(), mayMake(app)); app.Package.Builtin {
+		// The groups of its CRDs are named after it, and it has nothing else that others would name.
+		has.OpenKinds(app.Package.Name, app.self.title()+", which was not rendered, may install its CRD")
+		return
 	}
-	// The groups of a built-in package's chart are named after it, and it has no class.
-	if has.OpenKinds(chart, mayInstall(app)); !app.Package.Builtin {
-		has.OpenKinds(inventory.Any, mayInstall(app))
-		has.Open(inventory.Any, "", mayMake(app))
+	has.OpenKinds(inventory.Any, anyMayInstall)
+	if has.Open(inventory.Any, "", anyMayMake); app.chart() == "" {
+		has.Open("Namespace", inventory.Any, anyMayMake)
 	}
 }
 
