@@ -46,7 +46,7 @@ func BenchmarkStart(b *testing.B) {
 
 // BenchmarkValidate checks one package with many copies of the Application in examples/hello. Each has a
 // Deployment, a Service and an Ingress that need substitution, in a directory that is either published
-// by itself, or a path in one that all share.
+// by itself, or a path in one that all share. In the last layout an ApplicationSet generates them, in a project.
 func BenchmarkValidate(b *testing.B) {
 	example := func(name string) string {
 		text, err := os.ReadFile(filepath.Join("../../examples/hello", name))
@@ -58,23 +58,55 @@ func BenchmarkValidate(b *testing.B) {
 	for _, c := range []struct {
 		layout string
 		count  int
-	}{{"own", 100}, {"own", 1000}, {"shared", 100}, {"shared", 1000}} {
+	}{{"own", 1000}, {"own", 10000}, {"shared", 1000}, {"shared", 10000}, {"generated", 1000}, {"generated", 10000}} {
 		b.Run(fmt.Sprint(c.layout, "/", c.count), func(b *testing.B) {
 			application, manifests := example("application.yaml"), []byte(example("manifests/web.yaml"))
-			dir, tree := b.TempDir(), filetree.Tree{"package.yaml": {Data: []byte(example("package.yaml"))}}
+			dir, tree := b.TempDir(), filetree.Tree{}
+			for _, name := range []string{"package.yaml", "tests/page.yaml"} {
+				tree[name] = filetree.File{Data: []byte(example(name))}
+			}
 			for i := range c.count {
 				name := fmt.Sprintf("app-%d", i)
 				edits := strings.NewReplacer("hello", name, "manifests", "manifests/"+name)
 				if c.layout == "shared" {
 					edits = strings.NewReplacer("hello", name, "path: .", "path: "+name)
 				}
-				tree[name+".yaml"] = filetree.File{Data: []byte(edits.Replace(application))}
+				if c.layout == "generated" {
+					tree["set.yaml"] = filetree.File{Data: []byte(generatingSet)}
+				} else {
+					tree[name+".yaml"] = filetree.File{Data: []byte(edits.Replace(application))}
+				}
 				tree["manifests/"+name+"/web.yaml"] = filetree.File{Data: manifests}
 			}
 			if err := tree.Write(dir); err != nil {
 				b.Fatal(err)
 			}
-			measure(b, fmt.Sprintf(" %d Applications", c.count), "validate", "--core-only", "--strict", "-p", dir)
+			measure(b, fmt.Sprintf("Checked %d objects", 3*c.count+strings.Count(c.layout, "generated")),
+				"validate", "--core-only", "--strict", "-p", dir)
 		})
 	}
 }
+
+const generatingSet = `
+apiVersion: argoproj.io/v1alpha1
+kind: AppProject
+metadata: {name: team}
+spec:
+  sourceRepos: ["http://**"]
+  destinations: [{server: "*", namespace: app-*}]
+  clusterResourceWhitelist: [{group: "", kind: Namespace}]
+---
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: all}
+spec:
+  goTemplate: true
+  generators: [{git: {repoURL: "cnoe://manifests", revision: HEAD, directories: [{path: "*"}]}}]
+  template:
+    metadata: {name: "{{.path.basename}}"}
+    spec:
+      project: team
+      destination: {name: in-cluster, namespace: "{{.path.basename}}"}
+      source: {repoURL: "cnoe://manifests", path: "{{.path.path}}"}
+      syncPolicy: {automated: {}, syncOptions: [CreateNamespace=true]}
+`

@@ -78,17 +78,20 @@ func kubeVersionOf(ctx context.Context, client *kube.Client, change target.Chang
 func checkEmptied(ctx context.Context, client *kube.Client, rendered tree.Tree) (problems problem.List, _ error) {
 	for _, app := range rendered.Empty() {
 		allowed := yamldoc.Value(yamldoc.Get(app.Node, "spec", "syncPolicy", "automated", "allowEmpty")) == true
-		if client == nil || allowed || yamldoc.Get(app.Node, "spec", "syncPolicy", "automated") == nil {
+		automated := yamldoc.Get(app.Node, "spec", "syncPolicy", "automated") != nil
+		if client == nil || allowed || !automated || app.Namespace() == "" {
 			continue
 		}
 		ref := kube.Ref{Group: argocd.Group, Kind: argocd.ApplicationKind, Name: app.Name()}
-		ref.Namespace = app.Parent.Namespace() // A generated one is beside its ApplicationSet.
+		if ref.Namespace = app.Namespace(); app.Package.IsRepo() { // It may be written for an Argo CD in another namespace.
+			ref.Namespace = app.Parent.Namespace()
+		}
 		deployed, err := argocd.Deployed(ctx, client, ref)
 		if err != nil {
 			return nil, err
 		}
 		if len(deployed) > 0 {
-			problems.Errorf(app.Parent.At(nil), "Application %s would deploy nothing, and so lose %s and all else that it has: "+
+			problems.Errorf(app.At(nil), "Application %s would deploy nothing, and so lose %s and all else that it has: "+
 				"check its path (subfolders need directory.recurse), or set syncPolicy.automated.allowEmpty",
 				app.Name(), deployed[0])
 		}

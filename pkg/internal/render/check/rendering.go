@@ -9,6 +9,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/schema"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 )
 
 // checkRendering adds what rendering has found, but for what the other findings say already.
@@ -33,7 +34,8 @@ func checkRendering(apps []*application, others findings, options Options) (foun
 				found.skip(app.self, "the template of "+app.self.title(), "its generator selects none of the known clusters")
 			default:
 				one := found.adopt(app.self, p)
-				one.doubtful = one.doubtful || app.needsATool()
+				// Argo CD does run a cycle, though it can never delete it.
+				one.doubtful = one.doubtful || app.needsATool() || p.Rule == tree.CycleRule && !app.Package.IsRepo()
 			}
 		}
 		switch {
