@@ -167,6 +167,9 @@ func notCached(what string) error {
 // mayFetch says why an outside URL is not to be read.
 func (r *Renderer) mayFetch(url string) error {
 	switch {
+	case strings.Contains(url, "{{") || strings.Contains(url, "<no value>"):
+		// It is no fault, since the real cluster may have the label or annotation that it needs.
+		return unsupported("the URL %s is not filled in: no generator gives that parameter here", fetch.Redact(url))
 	case strings.HasPrefix(strings.TrimPrefix(strings.ToLower(url), "git::"), "file:"):
 		return problem.New("%s is on this machine, where Argo CD cannot read it: use cnoe://DIR", url)
 	case r.LocalOnly:

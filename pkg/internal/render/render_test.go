@@ -184,6 +184,9 @@ func TestDirectoryFaults(t *testing.T) {
 	isFault(t, failure(t, r, "{repoURL: local, helm: {releaseName: a}, directory: {recurse: true}}"), "keep one")
 	isFault(t, failure(t, r, "{repoURL: 'file:///srv/repo'}"), "on this machine")
 	isUnsupported(t, failure(t, r, "{repoURL: local, plugin: {name: cue}}"), "plugin cue")
+	for _, src := range []string{"{repoURL: '{{url}}'}", "{repoURL: '<no value>', chart: db}"} {
+		isUnsupported(t, failure(t, r, src), "is not filled in")
+	}
 	isFault(t, failure(t, r, "[{repoURL: local, plugin: {}}, {repoURL: local, path: broken}]"), "not valid YAML")
 }
 
