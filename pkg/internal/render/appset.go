@@ -30,12 +30,6 @@ type expansion struct {
 	empty *emptiness
 }
 
-// Applications is Expand, for the documents alone.
-func (r *Renderer) Applications(ctx context.Context, set yamldoc.Document) ([]yamldoc.Document, error) {
-	output, err := r.Expand(ctx, set)
-	return output.Documents, err
-}
-
 // Expand returns the Applications that an ApplicationSet generates. Their places are in the set's template.
 // A fault in the user's files is a problem.List.
 func (r *Renderer) Expand(ctx context.Context, set yamldoc.Document) (Output, error) {

@@ -12,7 +12,8 @@ func expand(t *testing.T, spec string) ([]yamldoc.Document, error) {
 		"env/dev/c.json":     `{"env": {"name": "dev", "zones": [1]}}`,
 		"env/eu/prod/c.json": `[{"env": {"name": "prod", "zones": [2]}}]`,
 	})
-	return r.Applications(t.Context(), document(t, "kind: ApplicationSet\nmetadata: {name: s}\nspec:\n  "+spec))
+	output, err := r.Expand(t.Context(), document(t, "kind: ApplicationSet\nmetadata: {name: s}\nspec:\n  "+spec))
+	return output.Documents, err
 }
 
 func TestGenerators(t *testing.T) {
