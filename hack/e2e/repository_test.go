@@ -131,6 +131,15 @@ func (c *cluster) testRepositoryExample(t *testing.T) {
 		"Application argocd/notes ("+filepath.Join(dir, "platform/templates/notes.yaml"),
 		"Deployment notes/b ("+filepath.Join(dir, "notes/b.yaml")+":1)", "out of paper")
 
+	// An editor empties a file before it writes it.
+	whole, err := os.ReadFile(filepath.Join(dir, "root.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	write(t, dir, "-- root.yaml --\n")
+	contains(t, c.try(t, "sync", "--name", c.name).exits(t, 2).failure(), "no longer holds the root root")
+	write(t, dir, "-- root.yaml --\n"+string(whole))
+
 	// A skipped Application, and a running one, leave the tree.
 	for _, name := range []string{"notes/b.yaml", "platform/templates/ingress.yaml"} {
 		if err := os.Remove(filepath.Join(dir, name)); err != nil {

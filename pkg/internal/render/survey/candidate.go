@@ -159,7 +159,7 @@ func (c *candidate) applications() []yamldoc.Document {
 }
 
 // beside returns the objects that stand beside its Applications: its own and, for a manifest, its directory's.
-func (c *candidate) beside() []yamldoc.Document {
+func (c *candidate) beside(warnings *problem.List) []yamldoc.Document {
 	objects := slices.Clone(c.objects)
 	if c.built {
 		return objects
@@ -173,8 +173,10 @@ func (c *candidate) beside() []yamldoc.Document {
 		data := c.files[name].Data
 		mayConfigure := bytes.Contains(data, []byte("AppProject")) || bytes.Contains(data, []byte(load.SecretTypeLabel))
 		if name != c.path && path.Dir(name) == dir && !c.used[name] && mayConfigure {
-			docs, _ := c.decode(name) // It may be a template.
-			objects = append(objects, docs...)
+			docs, faults := c.decode(name)
+			if objects = append(objects, docs...); len(faults) > 0 && !c.isTemplate(name) {
+				warnings.Rule(unreadRule).Warnf(faults[0].Place, "%s, so not all of it is applied", faults[0].Message)
+			}
 		}
 	}
 	return objects

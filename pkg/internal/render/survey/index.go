@@ -106,6 +106,9 @@ func (x *index) decode(name string) ([]yamldoc.Document, problem.List) {
 	return yamldoc.Objects(docs), problems
 }
 
+// isTemplate reports whether a file that does not parse may be meant for some other program to fill in.
+func (x *index) isTemplate(name string) bool { return bytes.Contains(x.files[name].Data, []byte("{{")) }
+
 // taken returns the files that a directory's kustomization or chart takes in, at any depth.
 func (x *index) taken(dir string) (files []string) {
 	seen := map[string]bool{dir: true}
