@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	extensionsinstall "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/install"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -19,7 +20,6 @@ import (
 	appsinstall "k8s.io/kubernetes/pkg/apis/apps/install"
 	autoscalinginstall "k8s.io/kubernetes/pkg/apis/autoscaling/install"
 	batchinstall "k8s.io/kubernetes/pkg/apis/batch/install"
-	coordinationinstall "k8s.io/kubernetes/pkg/apis/coordination/install"
 	"k8s.io/kubernetes/pkg/apis/core"
 	coreinstall "k8s.io/kubernetes/pkg/apis/core/install"
 	discoveryinstall "k8s.io/kubernetes/pkg/apis/discovery/install"
@@ -32,6 +32,7 @@ import (
 	storageinstall "k8s.io/kubernetes/pkg/apis/storage/install"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
@@ -49,7 +50,7 @@ func newBuiltins(minor int) *builtins {
 	scheme := runtime.NewScheme()
 	for _, install := range []func(*runtime.Scheme){
 		admissioninstall.Install, appsinstall.Install, autoscalinginstall.Install, batchinstall.Install,
-		coordinationinstall.Install, coreinstall.Install, discoveryinstall.Install, extensionsinstall.Install,
+		coreinstall.Install, discoveryinstall.Install, extensionsinstall.Install,
 		flowcontrolinstall.Install, networkinginstall.Install, nodeinstall.Install, policyinstall.Install,
 		rbacinstall.Install, registrationinstall.Install, schedulinginstall.Install, storageinstall.Install,
 	} {
@@ -72,6 +73,7 @@ func newBuiltins(minor int) *builtins {
 
 // builtin is one version of a built-in kind.
 type builtin struct {
+	minor      int
 	scheme     *runtime.Scheme
 	gvk        api.GroupVersionKind
 	goType     reflect.Type
@@ -82,7 +84,7 @@ type builtin struct {
 func (b *builtins) newKind(gvk api.GroupVersionKind) *builtin {
 	types := b.scheme.AllKnownTypes()
 	return &builtin{
-		scheme: b.scheme, gvk: gvk, goType: types[gvk],
+		minor: b.minor, scheme: b.scheme, gvk: gvk, goType: types[gvk],
 		outline:    newRoot(outlineOfType(types[gvk], map[reflect.Type]*outline{})),
 		validation: b.validations[types[gvk.GroupKind().WithVersion(runtime.APIVersionInternal)]],
 	}
@@ -115,7 +117,13 @@ func (k *builtin) create(r *report) {
 		r.undecodable(k.outline, err)
 		return
 	}
-	r.refuse(RuleInvalid, k.validate(object))
+	errs := k.validate(object)
+	certain := slices.DeleteFunc(slices.Clone(errs), func(err *field.Error) bool {
+		return k.minor < checkedSince(k.gvk.Kind, err.Field)
+	})
+	// The rest would still keep the object from working.
+	r.faults(problem.Warning, RuleInvalid, without(errs, certain))
+	r.faults(problem.Error, RuleInvalid, certain)
 	if service, ok := object.(*core.Service); ok {
 		r.nodePorts(service)
 	}
@@ -151,7 +159,7 @@ func (k *builtin) update(r *report, old yamldoc.Document) {
 	}
 	if after, err := k.decode(to); err == nil {
 		onCreate := k.validate(after)
-		r.refuse(RuleImmutable, without(k.validation.update(after, before), onCreate))
+		r.faults(problem.Error, RuleImmutable, without(k.validation.update(after, before), onCreate))
 	}
 }
 

@@ -146,6 +146,12 @@ func TestFeatureGatesFollowTheVersion(t *testing.T) {
 	}
 }
 
+func TestLaterChecksOnlyWarn(t *testing.T) {
+	set := decode(t, strings.NewReplacer("Deployment", "StatefulSet", "- name: web", "- name: Web").Replace(deployment))
+	matches(t, New("v1.33.4").Check(set), "^14 warning")
+	matches(t, New("v1.34.3").Check(set), "^14 error")
+}
+
 func TestKnowsAndNamespaced(t *testing.T) {
 	checker := widgetChecker(t, widgetSchema)
 	for _, c := range []struct {
@@ -195,6 +201,7 @@ func TestCheckUpdate(t *testing.T) {
 		"smaller claim": {claim("2Gi"), claim("1Gi"), []string{"storage: Forbidden: field can not be less"}},
 		"headless":      {plain, headless, []string{"may not change once set"}},
 		"secret":        {secret("hunter1"), secret("hunter2"), []string{"Secret web: data: Forbidden: [a-z` ]*$"}},
+		"address":       {headless, serviceOf("{clusterIP: 10.96.0.9, ports: [{port: 80}]}"), []string{"may not change"}},
 		"transition":    {widget + "{zone: a}", widget + "{zone: b}", []string{"spec.zone: .*it cannot move$"}},
 	} {
 		t.Run(name, func(t *testing.T) {

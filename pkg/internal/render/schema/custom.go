@@ -137,7 +137,7 @@ func (k *custom) create(r *report) {
 	if object, err := k.decode(r.doc); err != nil {
 		r.undecodable(k.outline, err)
 	} else {
-		r.refuse(RuleInvalid, k.validate(object, nil))
+		r.faults(problem.Error, RuleInvalid, k.validate(object, nil))
 	}
 }
 
@@ -148,7 +148,7 @@ func (k *custom) update(r *report, old yamldoc.Document) {
 	before, oldErr := k.decode(old)
 	after, err := k.decode(r.doc)
 	if oldErr == nil && err == nil && len(k.validate(before, nil)) == 0 {
-		r.refuse(RuleImmutable, without(k.validate(after, before.Object), k.validate(after, nil)))
+		r.faults(problem.Error, RuleImmutable, without(k.validate(after, before.Object), k.validate(after, nil)))
 	}
 }
 

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"strings"
+
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/util/feature"
@@ -26,6 +28,22 @@ func emulate(minor int) {
 
 	set(feature.DefaultMutableFeatureGate, min(max(minor, own-reach), own))
 	capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true})
+}
+
+// checkedSince returns the minor version in which a field began to be validated, where no feature gate says so.
+func checkedSince(kind, path string) int {
+	under := func(steps string) bool {
+		_, found := cutStep(path, steps)
+		return found
+	}
+	switch {
+	case kind == "StatefulSet" && under("spec.serviceName"):
+		return 33
+	case kind == "StatefulSet" && (under("spec.volumeClaimTemplates") || under("spec.template.spec")),
+		kind == "HorizontalPodAutoscaler" && strings.HasSuffix(path, ".apiVersion"):
+		return 34
+	}
+	return 0
 }
 
 type clientGates struct{ gates featuregate.FeatureGate }

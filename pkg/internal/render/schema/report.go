@@ -82,8 +82,8 @@ func (r *report) undecodable(root *rootOutline, first error) {
 	}
 }
 
-// refuse reports the server's errors.
-func (r *report) refuse(rule string, errs field.ErrorList) {
+// faults reports the server's errors.
+func (r *report) faults(severity problem.Severity, rule string, errs field.ErrorList) {
 	value := func(err *field.Error) string {
 		text, _ := err.BadValue.(string)
 		return text
@@ -100,7 +100,7 @@ func (r *report) refuse(rule string, errs field.ErrorList) {
 		}
 	}
 	for _, err := range errs {
-		if r.full(problem.Error) {
+		if r.full(severity) {
 			return
 		}
 		path := err.Field
@@ -113,7 +113,7 @@ func (r *report) refuse(rule string, errs field.ErrorList) {
 			continue
 		}
 		where := locate(r.doc.Node, path, err.BadValue)
-		r.add(problem.Error, rule, where.at, path, r.body(*err, where.node)+hint(err, where.node))
+		r.add(severity, rule, where.at, path, r.body(*err, where.node)+hint(err, where.node))
 	}
 }
 

@@ -3,6 +3,7 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/api/service"
@@ -29,6 +30,10 @@ func createService(s *core.Service) field.ErrorList {
 
 // updateService takes what one revision leaves to the server to be what the other one asks for.
 func updateService(updated, old *core.Service) field.ErrorList {
+	if address := updated.Spec.ClusterIP; address != old.Spec.ClusterIP && address != "" &&
+		slices.Equal(updated.Spec.ClusterIPs, old.Spec.ClusterIPs) {
+		updated.Spec.ClusterIPs = []string{address}
+	}
 	if updated.Spec.ClusterIP == core.ClusterIPNone && old.Spec.ClusterIP == "" {
 		old.Spec.ClusterIP, old.Spec.ClusterIPs = "10.96.0.2", []string{"10.96.0.2"} // It had some address.
 	}

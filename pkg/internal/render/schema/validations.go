@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	registrationvalidation "k8s.io/kube-aggregator/pkg/apis/apiregistration/validation"
 	admissionvalidation "k8s.io/kubernetes/pkg/apis/admissionregistration/validation"
-	coordinationvalidation "k8s.io/kubernetes/pkg/apis/coordination/validation"
 	corevalidation "k8s.io/kubernetes/pkg/apis/core/validation"
+	"k8s.io/kubernetes/pkg/apis/discovery"
 	discoveryvalidation "k8s.io/kubernetes/pkg/apis/discovery/validation"
 	"k8s.io/kubernetes/pkg/apis/flowcontrol"
 	flowcontrolv1 "k8s.io/kubernetes/pkg/apis/flowcontrol/v1"
@@ -19,7 +19,6 @@ import (
 	policyvalidation "k8s.io/kubernetes/pkg/apis/policy/validation"
 	rbacvalidation "k8s.io/kubernetes/pkg/apis/rbac/validation"
 	schedulingvalidation "k8s.io/kubernetes/pkg/apis/scheduling/validation"
-	storagevalidation "k8s.io/kubernetes/pkg/apis/storage/validation"
 )
 
 // validation is what the API server runs on one kind. create may fill in the object, and has been run on both
@@ -53,7 +52,12 @@ func newValidations() validations {
 	add(v, func(p *networking.NetworkPolicy) field.ErrorList {
 		return networkingvalidation.ValidateNetworkPolicy(p, networkingvalidation.ValidationOptionsForNetworking(p, nil))
 	}, nil)
-	add(v, discoveryvalidation.ValidateEndpointSliceCreate, discoveryvalidation.ValidateEndpointSliceUpdate)
+	add(v, func(slice *discovery.EndpointSlice) field.ErrorList {
+		for i := range slice.Endpoints {
+			slice.Endpoints[i].DeprecatedTopology = nil // The server ignores it.
+		}
+		return discoveryvalidation.ValidateEndpointSliceCreate(slice)
+	}, discoveryvalidation.ValidateEndpointSliceUpdate)
 
 	// A binding's roleRef is immutable, but Argo CD makes the binding anew when that changes.
 	add(v, rbacvalidation.ValidateRole, nil)
@@ -68,14 +72,9 @@ func newValidations() validations {
 	add(v, admissionvalidation.ValidateValidatingAdmissionPolicy, nil)
 	add(v, admissionvalidation.ValidateValidatingAdmissionPolicyBinding, nil)
 
-	add(v, storagevalidation.ValidateStorageClass, storagevalidation.ValidateStorageClassUpdate)
-	add(v, storagevalidation.ValidateCSIDriver, storagevalidation.ValidateCSIDriverUpdate)
-	add(v, storagevalidation.ValidateVolumeAttributesClass, storagevalidation.ValidateVolumeAttributesClassUpdate)
-
 	add(v, strictly(policyvalidation.ValidatePodDisruptionBudget), nil)
 	add(v, schedulingvalidation.ValidatePriorityClass, schedulingvalidation.ValidatePriorityClassUpdate)
 	add(v, nodevalidation.ValidateRuntimeClass, nodevalidation.ValidateRuntimeClassUpdate)
-	add(v, coordinationvalidation.ValidateLease, nil)
 	add(v, registrationvalidation.ValidateAPIService, nil)
 	add(v, flowcontrolvalidation.ValidateFlowSchema, nil)
 	add(v, func(level *flowcontrol.PriorityLevelConfiguration) field.ErrorList {

@@ -111,14 +111,17 @@ func updateJob(updated, old *batch.Job, options podOptions) field.ErrorList {
 }
 
 func createAutoscaler(autoscaler *autoscaling.HorizontalPodAutoscaler) field.ErrorList {
+	behavior := autoscaler.Spec.Behavior
+	if behavior != nil && !feature.DefaultFeatureGate.Enabled(features.HPAConfigurableTolerance) {
+		for _, rules := range []*autoscaling.HPAScalingRules{behavior.ScaleUp, behavior.ScaleDown} {
+			if rules != nil {
+				rules.Tolerance = nil
+			}
+		}
+	}
 	options := autoscalingvalidation.HorizontalPodAutoscalerSpecValidationOptions{MinReplicasLowerBound: 1}
 	options.ObjectMetricsValidationOptions.AllowEmptyAPIGroup = true
 	target := autoscaler.Spec.ScaleTargetRef
 	options.ScaleTargetRefValidationOptions.AllowEmptyAPIGroup = target.Kind == "ReplicationController"
-	// Before 1.34, the server took any apiVersion.
-	if feature.DefaultMutableFeatureGate.EmulationVersion().Minor() < 34 {
-		options.ScaleTargetRefValidationOptions.AllowInvalidAPIVersion = true
-		options.ObjectMetricsValidationOptions.AllowInvalidAPIVersion = true
-	}
 	return autoscalingvalidation.ValidateHorizontalPodAutoscaler(autoscaler, options)
 }

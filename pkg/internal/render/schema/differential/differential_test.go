@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,8 @@ func TestMain(m *testing.M) {
 func TestAgreesWithAPIServer(t *testing.T) {
 	crds, seeds := read(t, "testdata/crds.yaml"), read(t, "testdata/seeds.yaml")
 	s := startServer(t, crds)
-	mutations := mutate(seeds, setting(t, "DIFFERENTIAL_MUTATIONS", 3000), uint64(setting(t, "DIFFERENTIAL_SEED", 1)))
+	mutations := mutate(seeds, s.definitions(t),
+		setting(t, "DIFFERENTIAL_MUTATIONS", 3000), uint64(setting(t, "DIFFERENTIAL_SEED", 1)))
 	for _, seed := range seeds {
 		must(t, s.create(t.Context(), seed, true).err)
 		mutations = append(mutations, mutation{seed: seed, object: seed})
@@ -50,6 +52,9 @@ func testCreate(t *testing.T, s *server, crds []object, mutations []mutation) {
 	}
 	found := validate(t, s.version, slices.Concat(objects, crds))
 
+	// No check without a cluster can know its other objects, or its ranges of addresses.
+	aboutTheCluster := regexp.MustCompile(
+		`is forbidden: .*(found|RuntimeClass|PriorityClass)|failed to allocate IP|not configured (on this|for dual)`)
 	var refused, dropping, lacking int
 	kinds := map[any]bool{}
 	for i, o := range objects {
@@ -68,8 +73,8 @@ func testCreate(t *testing.T, s *server, crds []object, mutations []mutation) {
 				what, mutations[i].changes, theirs.err, theirs.unknownFields, []problem.Problem(ours), jsonOf(o))
 		}
 		switch {
-		case apierrors.IsForbidden(theirs.err) && strings.Contains(theirs.err.Error(), "found"):
-			lacking++ // Admission misses another object, and does not get to validate this one.
+		case theirs.err != nil && aboutTheCluster.MatchString(theirs.err.Error()):
+			lacking++
 		case weRefuse != (theirs.err != nil):
 			differ("the verdicts differ")
 		case weRefuse:
@@ -105,14 +110,13 @@ func sameField(err error, ours problem.List) bool {
 	return false
 }
 
-const application = `---
-apiVersion: argoproj.io/v1alpha1
+const application = `apiVersion: argoproj.io/v1alpha1
 kind: Application
-metadata: {name: mutations-%[1]d}
+metadata: {name: mutations}
 spec:
   project: default
   destination: {name: in-cluster, namespace: default}
-  source: {repoURL: "cnoe://%[1]d", path: .}
+  source: {repoURL: "cnoe://manifests", path: .}
 `
 
 // validate runs the command on a package with a file for each object, and returns the problems of each.
@@ -122,20 +126,13 @@ func validate(t *testing.T, kubeVersion string, objects []object) []problem.List
 		t.Setenv(name, t.TempDir())
 	}
 	dir := t.TempDir()
-	// An Application keeps only the last of the objects that have one name, so each of those goes to another.
-	namesakes, applications := map[string]int{}, []string{}
+	must(t, os.Mkdir(filepath.Join(dir, "manifests"), 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "app.yaml"), []byte(application), 0o600))
 	for i, o := range objects {
-		name := strings.ToLower(document(o).Kind()) + " " + document(o).Name()
-		n := namesakes[name]
-		if namesakes[name]++; n == len(applications) {
-			applications = append(applications, fmt.Sprintf(application, n))
-			must(t, os.Mkdir(filepath.Join(dir, fmt.Sprint(n)), 0o700))
-		}
 		text, err := yaml.Marshal(o)
 		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprint(n), fmt.Sprint(i, ".yaml")), text, 0o600))
+		must(t, os.WriteFile(filepath.Join(dir, "manifests", fmt.Sprint(i, ".yaml")), text, 0o600))
 	}
-	must(t, os.WriteFile(filepath.Join(dir, "app.yaml"), []byte(strings.Join(applications, "")), 0o600))
 	var stdout, stderr strings.Builder
 	args := []string{"validate", "--offline", "--core-only", "--kube-version", kubeVersion, "-o", "json", "-p", dir}
 	cli.Run(t.Context(), args, cli.Streams{Out: &stdout, Err: &stderr})

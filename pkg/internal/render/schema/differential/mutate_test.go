@@ -53,11 +53,12 @@ func slotsOf(value any, path, key string, above object) (slots []slot) {
 type mutator struct {
 	*rand.Rand
 	// seen has the values that the seeds give to each key, which are likely to be valid elsewhere too.
-	seen map[string][]any
+	seen        map[string][]any
+	definitions map[string]*definition
 }
 
-func mutate(seeds []object, count int, seed uint64) []mutation {
-	m := mutator{rand.New(rand.NewPCG(seed, 0)), map[string][]any{}}
+func mutate(seeds []object, definitions map[string]*definition, count int, seed uint64) []mutation {
+	m := mutator{rand.New(rand.NewPCG(seed, 0)), map[string][]any{}, definitions}
 	// A seed is drawn as often as it has places to change.
 	var weighted []object
 	for _, seed := range seeds {
@@ -75,8 +76,13 @@ func mutate(seeds []object, count int, seed uint64) []mutation {
 			next.changes = append(next.changes, m.change(next.object))
 		}
 		unstructured.RemoveNestedField(next.object, "metadata", "namespace") // The server has only its own.
-		if text := jsonOf(next.object); !made[text] && text != jsonOf(next.seed) {
-			made[text] = true
+		key := jsonOf(next.object)
+		if name := document(next.object).Name(); name != "" && !strings.Contains(name, "seed") {
+			// It will get no name of its own, and Argo CD would take it and its namesake for one object.
+			key = fmt.Sprint(next.object["kind"], " ", name)
+		}
+		if !made[key] && key != jsonOf(next.seed) {
+			made[key] = true
 			mutations = append(mutations, next)
 		}
 	}
@@ -89,6 +95,9 @@ func (m mutator) change(o object) string {
 	slots := slotsOf(o, "", "", nil)
 	if m.IntN(25) == 0 || len(slots) == 0 {
 		return m.changeType(o)
+	}
+	if root := m.definitions[fmt.Sprint(o["apiVersion"], "/", o["kind"])]; root != nil && m.IntN(3) == 0 {
+		return m.grow(o, root)
 	}
 	s := pick(m, slots)
 	switch choice := m.IntN(12); {

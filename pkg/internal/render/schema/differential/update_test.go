@@ -1,10 +1,14 @@
 package differential
 
 import (
+	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
@@ -33,8 +37,6 @@ func testUpdate(t *testing.T, s *server, crds, seeds []object, mutations []mutat
 		}
 	}
 
-	// An update can also clash with a default that was stored earlier, which is no matter of immutability.
-	immutable := regexp.MustCompile(`immutable|may not change|updates to .* forbidden|can ?not be (less|changed)`)
 	var applied, refused int
 	for _, m := range mutations {
 		old, updated := document(m.seed), document(m.object)
@@ -50,7 +52,7 @@ func testUpdate(t *testing.T, s *server, crds, seeds []object, mutations []mutat
 		applied++
 		theirs := s.send(t.Context(), s.client.RESTClient().Patch(kind).Body(patch), m.object, true, old.Name()).err
 		ours := checker.CheckUpdate(old, updated)
-		if len(ours) > 0 && theirs == nil || len(ours) == 0 && theirs != nil && immutable.MatchString(theirs.Error()) {
+		if len(ours) > 0 && theirs == nil || len(ours) == 0 && onlyImmutable(theirs) {
 			t.Errorf("the verdicts differ after %q\nserver: %v\nours: %v\n%s", m.changes, theirs, ours.Err(), jsonOf(m.object))
 		} else if len(ours) > 0 {
 			refused++
@@ -60,6 +62,19 @@ func testUpdate(t *testing.T, s *server, crds, seeds []object, mutations []mutat
 	if refused < applied/20 || refused == 0 {
 		t.Error("too few updates were refused to show much")
 	}
+}
+
+// onlyImmutable reports whether the server refused an update for that reason alone.
+// An update can also be invalid, when it clashes with a default that was stored earlier.
+func onlyImmutable(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) || !apierrors.IsInvalid(err) {
+		return false
+	}
+	immutable := regexp.MustCompile(`immutable|may not change|updates to .* forbidden|can ?not be (less|changed)`)
+	return !slices.ContainsFunc(status.Status().Details.Causes, func(cause metav1.StatusCause) bool {
+		return !immutable.MatchString(cause.Message)
+	})
 }
 
 // applyPatch returns what kubectl apply would send.

@@ -341,11 +341,6 @@ metadata: {name: seed}
 handler: runsc
 overhead: {podFixed: {cpu: 100m}}
 ---
-apiVersion: coordination.k8s.io/v1
-kind: Lease
-metadata: {name: seed}
-spec: {leaseDurationSeconds: 15, renewTime: "2026-01-02T03:04:05.000000Z"}
----
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
 metadata: {name: seed}
