@@ -41,7 +41,14 @@ func Run(p *plan.Plan, rendered tree.Tree, options Options) Verdict {
 		checkReferences(p, apps, options),
 	)
 	verdict := conclude(p, apps, append(found, checkRendering(apps, found, options)...), options)
-	verdict.Problems = append(verdict.Problems, checkTests(p, checkers[local], options)...).Sorted()
+	for _, one := range checkTests(p, checkers[local], options).Sorted() {
+		if options.Ignore.covers(one) {
+			verdict.Silenced++
+		} else {
+			verdict.Problems = append(verdict.Problems, one)
+		}
+	}
+	verdict.Problems = verdict.Problems.Sorted()
 	return verdict
 }
 

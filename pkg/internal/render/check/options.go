@@ -66,6 +66,15 @@ func whyIgnored(text string, onObject bool) string {
 	return ""
 }
 
+func checkSyncOptions(app *application, policy *yaml.Node) (found findings) {
+	for _, node := range yamldoc.Items(yamldoc.Get(policy, "syncOptions")) {
+		if why := whyIgnored(node.Value, false); why != "" && !(app.IsSet() && strings.Contains(node.Value, "{{")) {
+			found.warnf("sync-option", app.self, node, "has the sync option %q, which Argo CD ignores: %s", node.Value, why)
+		}
+	}
+	return found
+}
+
 func checkSyncPolicy(app *application) (found findings) {
 	finalizers := []string{
 		argo.ResourcesFinalizerName, argo.ForegroundPropagationPolicyFinalizer, argo.BackgroundPropagationPolicyFinalizer,
@@ -80,11 +89,7 @@ func checkSyncPolicy(app *application) (found findings) {
 		found = append(found, checkAnnotations(app.self)...)
 	}
 	policy := yamldoc.Get(app.Node, "spec", "syncPolicy")
-	for _, node := range yamldoc.Items(yamldoc.Get(policy, "syncOptions")) {
-		if why := whyIgnored(node.Value, false); why != "" {
-			found.warnf("sync-option", app.self, node, "has the sync option %q, which Argo CD ignores: %s", node.Value, why)
-		}
-	}
+	found = append(found, checkSyncOptions(app, policy)...)
 	if node := yamldoc.Get(policy, "managedNamespaceMetadata"); node != nil && len(node.Content) > 0 &&
 		!app.hasOption(createNamespace) {
 		found.warnf(ruleIgnored, app.self, node, "has managedNamespaceMetadata, which needs the sync option "+createNamespace)

@@ -34,8 +34,14 @@ func checkApplications(p *plan.Plan, apps []*application, argoCD *argoCD) (found
 			found.warnf("application-namespace", app.self, nearest(app.Node, "metadata", "namespace"),
 				"would be in the namespace %q, where Argo CD does not look: write namespace: argocd in its metadata", namespace)
 		}
+		if app.IsSet() && len(app.Children) == 0 { // Otherwise its Applications have all that its template has.
+			found = append(found, checkSyncOptions(app, yamldoc.Get(app.Node, "spec", "template", "spec", "syncPolicy"))...)
+		}
 		if app.spec == nil {
 			continue
+		}
+		if app.Skipped != "" { // Otherwise rendering has found the same.
+			found = append(found, checkTools(app)...)
 		}
 		found = slices.Concat(found, checkSpec(app), checkCluster(app, argoCD), checkSyncPolicy(app))
 		for source, node := range app.sources() {
@@ -126,6 +132,34 @@ func checkSources(app *application) (found findings) {
 			refuse("ref", "has the ref %q: use only letters, digits, _ and -", source.Ref)
 		}
 		refs[source.Ref] = true
+	}
+	return found
+}
+
+// checkTools finds the options for which Argo CD renders no source, whatever files it has.
+func checkTools(app *application) (found findings) {
+	refs := map[string]argo.ApplicationSource{}
+	for source := range app.sources() {
+		if source.Ref != "" {
+			refs["$"+source.Ref] = source
+		}
+	}
+	for source, node := range app.sources() {
+		hasHelm := source.Helm != nil && !source.Helm.IsZero()
+		if hasHelm && (!source.Kustomize.IsZero() || source.Directory != nil && !source.Directory.IsZero()) {
+			found.errorf(ruleApplication, app.self, node, "has a source with options for Helm and for another tool: keep one")
+		}
+		for _, file := range yamldoc.Items(yamldoc.Get(node, "helm", "valueFiles")) {
+			name, _, _ := strings.Cut(file.Value, "/")
+			switch ref, known := refs[name]; {
+			case !strings.HasPrefix(name, "$") || !app.spec.HasMultipleSources():
+			case !known:
+				found.errorf(ruleApplication, app.self, file, "reads %s, and no source has the ref %q%s",
+					file.Value, name[1:], problem.Suggest(name, slices.Collect(maps.Keys(refs))))
+			case ref.Chart != "":
+				found.errorf(ruleApplication, app.self, file, "reads %s from a chart: only a Git source can be referred to", name)
+			}
+		}
 	}
 	return found
 }

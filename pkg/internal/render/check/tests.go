@@ -14,9 +14,12 @@ func checkTests(p *plan.Plan, checker *schema.Checker, options Options) (problem
 		}
 		for _, test := range pkg.Tests {
 			for _, object := range test.Objects {
-				problems.Add(checker.Check(object).Under(schema.RuleInvalid))
+				for _, one := range checker.Check(object).Under(schema.RuleInvalid) {
+					one.Object = nameOf(object.Identity(""))
+					problems = append(problems, one)
+				}
 			}
 		}
 	}
-	return options.Ignore.Filter(problems)
+	return problems
 }

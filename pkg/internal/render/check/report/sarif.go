@@ -20,11 +20,11 @@ func SARIF(out io.Writer, verdict check.Verdict, version string) error {
 	files := newLocator(verdict)
 	for _, p := range verdict.Problems {
 		at, said := files.locate(p)
-		// GitHub refuses a whole report in which one result has no file. A colon would start a URI's path.
+		// GitHub wants a file and a line in every result.
 		uri := (&url.URL{Path: cmp.Or(at.File, ".")}).String()
-		location := fields{"artifactLocation": fields{"uri": uri, "uriBaseId": "%SRCROOT%"}}
-		if at.Line > 0 {
-			location["region"] = fields{"startLine": at.Line}
+		location := fields{
+			"artifactLocation": fields{"uri": uri, "uriBaseId": "%SRCROOT%"},
+			"region":           fields{"startLine": max(at.Line, 1)},
 		}
 		results = append(results, fields{
 			"ruleId": p.Rule, "level": p.Severity, "message": fields{"text": said},
