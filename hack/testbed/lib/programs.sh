@@ -35,6 +35,13 @@ quiet_go() { go "$@" 2>&1 | { grep -Ev '^go: (downloading|added|upgraded|creatin
 # so that the two share the build cache.
 go_build() { CGO_ENABLED=0 quiet_go build -mod=mod -trimpath -buildvcs=false -ldflags "-s -w ${3:-}" -o "$1" "$2"; }
 
+# product_module MODULE@VERSION... starts a module that has these and the product's version of every library.
+# What the two share then comes from the build cache, above all Kubernetes's client.
+product_module() {
+  cp "$HERE"/../../go.{mod,sum} .
+  go mod edit -module testbed "${@/#/-require=}"
+}
+
 # go_program OUTPUT PACKAGE VERSION [LDFLAGS] builds in a throwaway module, because
 # `go install` refuses modules that have replace directives.
 go_program() (

@@ -10,9 +10,7 @@ stands_in image "$redis" 8.0.2
 build() {
   local module=github.com/argoproj/argo-cd/v3 bin=root/usr/local/bin source name
   source=$(module_dir "$module@$version")
-  # With the product's version of each library, most of its packages are in the build cache already.
-  cp "$HERE"/../../go.{mod,sum} .
-  go mod edit -module testbed/argocd -require "$module@$version"
+  product_module "$module@$version"
   go_build "$bin/argocd" "$module/cmd" "-X $module/common.version=${version#v}"
   for name in server repo-server application-controller applicationset-controller notifications dex cmp-server k8s-auth; do
     ln -s argocd "$bin/argocd-$name"

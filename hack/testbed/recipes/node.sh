@@ -20,13 +20,16 @@ build() {
 programs() {
   conda conda kubernetes-{server,node,client}="$kubernetes"
   go_program etcd go.etcd.io/etcd/server/v3 v3.6.17
-  go_program local-path-provisioner github.com/rancher/local-path-provisioner v0.0.37
   go_program crictl sigs.k8s.io/cri-tools/cmd/crictl v1.34.0
   # Other recipes use these two.
   gcc -static -Os -s -o "$DIR/bin/pause" "$FILES/pause.c"
-  install -D "$FILES/coredns.go.txt" coredns/main.go
-  printf 'module testbed/coredns\ngo 1.26\nrequire github.com/coredns/coredns v1.14.7\n' >coredns/go.mod
-  (cd coredns && go_build "$DIR/bin/coredns" .)
+  install -D "$FILES/coredns.go.txt" module/main.go
+  (
+    cd module || exit
+    product_module github.com/coredns/coredns@v1.14.7 github.com/rancher/local-path-provisioner@v0.0.37
+    go_build "$DIR/bin/coredns" .
+    go_build ../local-path-provisioner github.com/rancher/local-path-provisioner
+  )
 }
 
 # preload REF BASE PROGRAM [crane mutate flags] publishes an image that the node is born with.
