@@ -48,8 +48,8 @@ func newIndex(pkg *plan.Package) *index {
 			x.holds[name] = bytes.Contains(text, []byte("argoproj.io")) && application.Match(text)
 		case base == "Chart.yaml" || base == "kustomization.yaml" || base == "kustomization.yml" || base == "Kustomization":
 			x.addBuild(name)
-			// Argo CD's own chart of Applications has them in its values.
-			x.holds[name] = bytes.Contains(text, []byte("argocd-apps"))
+			// An outside chart may make them, which shows only in its name, or in a patch of them.
+			x.holds[name] = bytes.Contains(text, []byte("name: argocd-app")) || application.Match(text)
 		case yamldoc.IsYAML(name):
 			x.manifests = append(x.manifests, name)
 			x.holds[name] = bytes.Contains(text, []byte("argoproj.io")) && application.Match(text)

@@ -76,8 +76,12 @@ func findRoots(ctx context.Context, v view, indexes []*index, before *plan.Surve
 	beside, faults := besideRoots(tops)
 	result.Problems = slices.Concat(result.Problems, faults, g.ambiguities(tops), checkRootURLs(v.draft, indexes, roots))
 	if len(roots) == 0 && result.Problems.Err() == nil && !hasOwnPackages(v.draft) {
+		advice := "write one, or name what makes them with --root"
+		if len(result.Problems) > 0 {
+			advice = "the warnings name what may have one, and could not be read"
+		}
 		result.Problems.Rule(NoRootsRule).Errorf(problem.Place{File: indexes[0].pkg.Origin},
-			"has no Application or ApplicationSet to start from: write one, or name what makes them with --root")
+			"has no Application or ApplicationSet to start from: %s", advice)
 	}
 	if len(roots) > 0 && result.Problems.Err() == nil {
 		result.Notes = []string{"the tree starts at " + listed(starts, ", ")}
