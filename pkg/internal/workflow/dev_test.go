@@ -32,7 +32,8 @@ func TestLocalPackages(t *testing.T) {
 		}
 		found, problems := platform.localPackages(test.shared)
 		errors, warnings := len(problems.Of(problem.Error)), len(problems.Of(problem.Warning))
-		if !slices.Equal(found, test.want) || errors != test.errors || warnings != test.warnings {
+		isAt := func(pkg record.Package, location string) bool { return pkg.Location == location }
+		if !slices.EqualFunc(found, test.want, isAt) || errors != test.errors || warnings != test.warnings {
 			t.Errorf("%s: found %v, with the problems %#v", name, found, problems)
 		}
 	}
