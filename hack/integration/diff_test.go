@@ -15,7 +15,7 @@ func (p platform) liveDiff(t *testing.T, differs bool, args ...string) string {
 }
 
 func (p platform) testLiveDiff(t *testing.T) {
-	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2}}\n"
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {password: aHVudGVyMg==}}\n"
 	dir := newPackage(t, "compared", deployment("example.com/web:1"), service(80, 8080), secret)
 	write(t, dir, "-- set.yaml --\n"+fixture.ApplicationSet("tenants", "{name: red}, {name: blue}")+
 		"-- tenant/a.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {one: a, two: b}}\n")
@@ -25,14 +25,15 @@ func (p platform) testLiveDiff(t *testing.T) {
 	contains(t, p.liveDiff(t, false), "No changes", "Applications: 4 unchanged")
 
 	edit(t, dir, "manifests/more.yaml", "web:1", "web:2")
-	edit(t, dir, "manifests/more.yaml", "hunter2", "correct-horse")
+	edit(t, dir, "manifests/more.yaml", "data: {password: aHVudGVyMg==}", "stringData: {password: correct-horse}")
 	edit(t, dir, "tenant/a.yaml", ", two: b", "")
 	edit(t, dir, "set.yaml", "{name: blue}", "{name: green}")
 	must(t, os.Remove(filepath.Join(dir, "manifests", "a.yaml")))
 	text := p.liveDiff(t, true, "-p", dir)
 	contains(t, text, "example.com/web:1 → example.com/web:2", "keys changed: password", "- ConfigMap compared/a: removed",
 		"-  two: b", "tenants › blue: removed", "tenants › green: added", "Objects: 1 added, 2 removed, 3 changed")
-	omits(t, text, "hunter2")
+	omits(t, text, "aHVudGVyMg")
+	omits(t, text, "Y29ycmVjdC1ob3JzZQ")
 	omits(t, text, "correct-horse")
 	omits(t, text, "Dangers")
 	equal(t, "a second look, as the first has changed nothing", p.liveDiff(t, true, "-p", dir), text)
