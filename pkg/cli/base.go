@@ -39,7 +39,7 @@ func (f *requestFlags) buildFrom(
 	if path != "" {
 		now, err := filepath.Abs(path)
 		if err == nil {
-			then.configCopy, err = base.Path(ctx, now)
+			then.configCopy, err = base.File(ctx, now)
 		}
 		if err != nil {
 			return workflow.Request{}, err

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/revision"
 )
@@ -36,7 +37,13 @@ func (r Request) At(ctx context.Context, base *Base) (Request, error) {
 		})
 	}
 	r.Packages, r.ValuesFiles, r.PatchFiles = existing(r.Packages), existing(r.ValuesFiles), existing(r.PatchFiles)
-	r.Repos.Dirs = existing(r.Repos.Dirs)
+	r.committed = map[string]filetree.Tree{}
+	r.Repos.Dirs = slices.DeleteFunc(slices.Clone(r.Repos.Dirs), func(name string) bool {
+		if ref, _ := fetch.Parse(name); ref.Path != "" && failure == nil {
+			r.committed[absolute(name)], failure = base.Files(ctx, absolute(name))
+		}
+		return r.committed[absolute(name)] == nil && len(existing([]string{name})) == 0
+	})
 	r.CustomFiles = maps.Clone(r.CustomFiles)
 	for component, names := range r.CustomFiles {
 		r.CustomFiles[component] = existing(names)

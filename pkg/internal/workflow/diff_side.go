@@ -16,6 +16,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/diff"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/reach"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // side is one of the two revisions of a diff, as far as it has been rendered.
@@ -59,6 +60,12 @@ func (s *side) render(ctx context.Context, wanted func(reach.Result) bool) {
 	}
 }
 
+// lacks returns a test for the Applications whose inputs the side does not have now.
+func (s *side) lacks() func(reach.Result) bool {
+	known := s.inputs
+	return func(inputs reach.Result) bool { return !known[inputs.Digest] }
+}
+
 func (s *side) reachOf(app tree.Application) reach.Result {
 	stored, _ := s.scanned.Load(app.Node)
 	inputs, _ := stored.(reach.Result)
@@ -92,9 +99,15 @@ func (s *side) findings(alone bool) problem.List {
 	if alone {
 		rendered = slices.DeleteFunc(slices.Clone(s.tree),
 			func(app tree.Application) bool { return app.Skipped == tree.Spared })
-		left := map[*plan.Application]bool{}
-		for _, app := range rendered {
-			left[app.Parent] = true
+		left, spared := map[*plan.Application]bool{}, map[string]bool{}
+		for _, app := range s.tree {
+			spared[app.At(nil).String()+app.Name()] = app.Skipped == tree.Spared
+		}
+		isSpared := func(doc yamldoc.Document) bool {
+			return load.IsApplication(doc) && spared[doc.At(nil).String()+doc.Name()]
+		}
+		for i, app := range rendered {
+			left[app.Parent], rendered[i].Objects = true, slices.DeleteFunc(slices.Clone(app.Objects), isSpared)
 		}
 		draft.Plan = new(*s.draft.Plan)
 		draft.Packages = slices.Clone(draft.Packages)

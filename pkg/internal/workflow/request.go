@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	custom "github.com/idpbuilder/idpbuilder/custom-packages"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
@@ -56,6 +57,8 @@ type Request struct {
 	Ignore []string
 	// Exported has, by the absolute path of a package, a repository or a file, the copy that is read in its place.
 	Exported map[string]string
+	// committed is Exported for the repositories that are held in memory.
+	committed map[string]filetree.Tree
 	// Fetch lets a Draft read outside charts and repositories to find a repository's tree. A run always may.
 	Fetch bool
 	// Cache, when set, is shared with other requests, and Repeatable is that of tree.Options.
@@ -97,7 +100,7 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 		in.problems.Add(warnings)
 		return text, err
 	}}
-	loader.Exported, loader.Remotes = r.Exported, revision.Remotes
+	loader.Exported, loader.Committed, loader.Remotes = r.Exported, r.committed, revision.Remotes
 	ignore, faults := check.ParseIgnore(r.Ignore)
 	in.ignore, in.problems = ignore, append(in.problems, faults...)
 	given, problems := loader.Load(ctx, r.Packages)

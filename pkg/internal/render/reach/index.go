@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
-	"fmt"
 	"io"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -81,7 +81,7 @@ func (x *index) part(name string) *part {
 		hash := sha256.New()
 		for _, file := range x.below(name) {
 			content := x.tree[file]
-			_, _ = fmt.Fprintf(hash, "%q %q %d:", file, content.Link, len(content.Data)) // A hash never fails.
+			hash.Write([]byte(file + "\x00" + content.Link + "\x00" + strconv.Itoa(len(content.Data)) + ":"))
 			hash.Write(content.Data)
 			p.scan(file, content)
 		}
@@ -117,7 +117,9 @@ func (p *part) scan(name string, file filetree.File) {
 	if path.Ext(name) != ".md" {
 		p.read(text)
 	}
-	if strings.HasPrefix(strings.ToLower(base), "kustomization") || base == "Chart.yaml" || base == "requirements.yaml" {
+	isChart := base == "Chart.yaml" || base == "requirements.yaml"
+	if strings.HasPrefix(strings.ToLower(base), "kustomization") ||
+		isChart && bytes.Contains(text, []byte("dependencies")) {
 		p.follow(name, text)
 	}
 }

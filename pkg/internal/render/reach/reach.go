@@ -5,12 +5,10 @@ package reach
 import (
 	"cmp"
 	"crypto/sha256"
-	"hash"
-	"io"
+	"encoding/binary"
 	"path"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -43,10 +41,11 @@ func (s *Scanner) Of(app yamldoc.Document, renderer *render.Renderer) Result {
 	if len(sources) == 0 || yamldoc.Get(spec, "sourceHydrator") != nil {
 		return Result{}
 	}
-	c := closure{Scanner: s, renderer: renderer, hash: sha256.New(), seen: map[*part]bool{}}
+	c := closure{Scanner: s, renderer: renderer, inputs: make([]byte, 0, 1024), seen: map[*part]bool{}}
 	c.write(renderer.KubeVersion, renderer.BuildOptions, app.Name(), app.Namespace())
 	yamldoc.Walk(spec, func(node *yaml.Node) {
-		c.write(node.Tag, node.Value, strconv.Itoa(len(node.Content)), strconv.Itoa(int(node.Style)))
+		c.write(node.Tag, node.Value)
+		c.inputs = binary.AppendUvarint(append(c.inputs, byte(node.Style)), uint64(len(node.Content)))
 	})
 	refs := map[string]*yaml.Node{}
 	for _, source := range sources {
@@ -60,21 +59,23 @@ func (s *Scanner) Of(app yamldoc.Document, renderer *render.Renderer) Result {
 	if c.unsure || c.namesArgoCD || c.outside && c.namesRepository {
 		return Result{Outside: c.outside}
 	}
-	return Result{Digest: string(c.hash.Sum(nil)), Outside: c.outside}
+	sum := sha256.Sum256(c.inputs)
+	return Result{Digest: string(sum[:]), Outside: c.outside}
 }
 
 // closure gathers the inputs of one Application.
 type closure struct {
 	*Scanner
 	renderer *render.Renderer
-	hash     hash.Hash
-	seen     map[*part]bool
+	// inputs has the spec, and a hash of each file or directory.
+	inputs []byte
+	seen   map[*part]bool
 	signs
 }
 
 func (c *closure) write(texts ...string) {
 	for _, text := range texts {
-		_, _ = io.WriteString(c.hash, strconv.Itoa(len(text))+":"+text) // A hash never fails.
+		c.inputs = append(binary.AppendUvarint(c.inputs, uint64(len(text))), text...)
 	}
 }
 

@@ -77,7 +77,7 @@ func (g *graph) add(rendered tree.Tree) {
 
 // hidden returns the candidates below the source of an Application that did not render. They are taken for its own.
 func (g *graph) hidden(app tree.Application) (files []string) {
-	if app.Skipped == "" && app.Problems.Err() == nil {
+	if app.Skipped == "" && app.Problems.Err() == nil || app.Skipped == tree.Spared { // which has none among its files
 		return nil
 	}
 	for _, source := range app.Sources() {

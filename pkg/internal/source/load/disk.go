@@ -34,6 +34,8 @@ type disk struct {
 	ignorers ignorers
 	// leaveOut, which is set for a repository, is told of each file that cannot be published.
 	leaveOut func(name, why string)
+	// held, if it is set, has a repository's files in place of dir.
+	held filetree.Tree
 
 	bytes   int64
 	files   int

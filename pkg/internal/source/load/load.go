@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
@@ -24,6 +25,8 @@ type Loader struct {
 	Kustomize func(dir, root string) ([]byte, error)
 	// Exported has, by a local package's absolute path, the copy from a commit that is read in its place.
 	Exported map[string]string
+	// Committed is Exported for a repository whose copy is in memory, and has no symbolic links.
+	Committed map[string]filetree.Tree
 	// Remotes returns the top of the work tree that holds a directory, if one does, and the URLs of its remotes.
 	Remotes func(dir string) (top string, urls []string, err error)
 }

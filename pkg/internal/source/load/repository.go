@@ -3,6 +3,7 @@ package load
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -72,7 +73,7 @@ func (l Loader) repository(given string, private []string, problems *problem.Lis
 	if src.Repository, err = l.remotesOf(location); err != nil {
 		return nil, err
 	}
-	d := disk{dir: location, ignorers: ignorers{}}
+	d := disk{dir: location, ignorers: ignorers{}, held: l.Committed[name]}
 	if copied, exported := l.Exported[name]; exported {
 		d = disk{dir: copied}
 	}
@@ -114,9 +115,14 @@ func readRepository(src *Source, d disk) (_ filetree.Tree, err error) {
 		return nil, err
 	}
 	d.leaveOut = func(name, why string) { src.Notes = append(src.Notes, src.Path(name)+" is not published: it "+why) }
-	directory, err := d.directory(".")
-	if err != nil {
-		return nil, err
+	directory := Directory{Files: maps.Clone(d.held)}
+	maps.DeleteFunc(directory.Files, func(name string, file filetree.File) bool {
+		return isAttachment(name, int64(len(file.Data)))
+	})
+	if d.held == nil {
+		if directory, err = d.directory("."); err != nil {
+			return nil, err
+		}
 	}
 	delete(directory.Files, "idpbuilder.yaml") // whose patches would pass for manifests
 	// A repository may have dozens of such files, and Git tracks most of them on purpose.

@@ -1,6 +1,7 @@
 package revision
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,9 @@ type Commit struct {
 	// Description is the ref, or says which merge base it is.
 	Description string
 	top, files  string
+	tree        plumbing.Hash
+	// exported says that files has been written.
+	exported bool
 }
 
 func (c Commit) String() string { return fmt.Sprintf("%s (%.10s)", c.Description, c.Hash) }
@@ -45,6 +49,9 @@ func (c Commit) String() string { return fmt.Sprintf("%s (%.10s)", c.Description
 func (b *Base) Path(ctx context.Context, name string) (string, error) {
 	if top, inside := locate(name); top != "" {
 		commit, err := b.commitOf(ctx, top)
+		if err == nil {
+			err = commit.export(ctx)
+		}
 		if err != nil {
 			return "", err
 		}
@@ -78,32 +85,45 @@ func (b *Base) Close() {
 	_ = os.RemoveAll(b.scratch) // it is among the temporary files
 }
 
-func (b *Base) commitOf(ctx context.Context, top string) (Commit, error) {
+// commitOf returns one of Commits, which is good until the next call.
+func (b *Base) commitOf(ctx context.Context, top string) (*Commit, error) {
 	if i := slices.IndexFunc(b.Commits, func(c Commit) bool { return c.top == top }); i >= 0 {
-		return b.Commits[i], nil
+		return &b.Commits[i], nil
 	}
 	r, err := open(top)
 	defer func() { _ = r.Close() }()
 	if err != nil {
-		return Commit{}, problem.New("the repository %s: %v", top, err)
+		return nil, problem.New("the repository %s: %v", top, err)
 	}
 	found, description, err := r.find(ctx, b.Ref)
 	if err != nil {
-		return Commit{}, problem.New("the repository %s: %v", top, err)
+		return nil, problem.New("the repository %s: %v", top, err)
 	}
 	if b.scratch == "" {
 		if b.scratch, err = os.MkdirTemp("", "idpbuilder-base-"); err != nil {
-			return Commit{}, err
+			return nil, err
 		}
 	}
 	// The copy keeps the directory's name, after which a published directory is named.
 	files := filepath.Join(b.scratch, strconv.Itoa(len(b.Commits)), filepath.Base(top))
-	commit := Commit{Hash: found.Hash.String(), Description: description, top: top, files: files}
-	if err := r.export(ctx, top, commit.Hash, files); err != nil {
-		return Commit{}, fmt.Errorf("reading %s of the repository %s: %w", commit, top, err)
+	b.Commits = append(b.Commits,
+		Commit{Hash: found.Hash.String(), Description: description, top: top, files: files, tree: found.TreeHash})
+	return &b.Commits[len(b.Commits)-1], nil
+}
+
+func (c *Commit) export(ctx context.Context) error {
+	if c.exported {
+		return nil
 	}
-	b.Commits = append(b.Commits, commit)
-	return commit, nil
+	r, err := open(c.top)
+	defer func() { _ = r.Close() }()
+	if err == nil {
+		err = cmp.Or(os.RemoveAll(c.files), r.export(ctx, c.top, c.Hash, c.files)) // An earlier try may have failed.
+	}
+	if c.exported = err == nil; err != nil {
+		return fmt.Errorf("reading %s of the repository %s: %w", c, c.top, err)
+	}
+	return nil
 }
 
 // export takes each submodule from the work tree's own clone of it. One that is not checked out stays empty,

@@ -7,9 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
 // clone is a work tree that the real Git makes.
@@ -221,5 +224,35 @@ func TestMergeBaseAgreesWithGit(t *testing.T) {
 		if want := c.git("merge-base", "--all", a, b); !strings.Contains(want, got.Hash.String()) {
 			t.Errorf("the merge base of %s and %s is %s, and Git gives %s", a, b, got.Hash, want)
 		}
+	}
+}
+
+func TestFilesAgreeWithPath(t *testing.T) {
+	c := forked(t)
+	c.write("app/deep/empty", "")
+	c.write("linked/file", "text")
+	hasLink := os.Symlink("file", filepath.Join(c.dir, "linked", "link")) == nil
+	c.commit("last")
+	c.write("app/file", "edited")
+	base := &Base{Ref: "HEAD"}
+	defer base.Close()
+	in := func(name string) string { return filepath.Join(c.dir, name) }
+
+	held, err := base.Files(t.Context(), in("app"))
+	c.must(err)
+	one, err := base.File(t.Context(), in("app/file"))
+	c.must(err)
+	absent, err := base.File(t.Context(), in("app/none"))
+	c.must(err)
+	if text, _ := os.ReadFile(one); string(text) != "last" || absent != "" || base.Commits[0].exported {
+		t.Errorf("the file has %q, the missing one is at %q, or the whole commit was written", text, absent)
+	}
+	dir, err := base.Path(t.Context(), in("app"))
+	c.must(err)
+	if written, err := load.ReadCommit(dir); err != nil || len(held) != 2 || !reflect.DeepEqual(held, written) {
+		t.Errorf("in memory it is %v, and on disk %v (%v)", held, written, err)
+	}
+	if held, err := base.Files(t.Context(), in("linked")); err != nil || hasLink && held != nil {
+		t.Errorf("a directory with a link gives %v, %v", held, err)
 	}
 }
