@@ -30,7 +30,7 @@ func (c *cluster) testFailures(t *testing.T) {
 			[]string{"Pod broken/crash-", "code 3", "no licence key"}},
 		{"Rejected", "path: .", manifest + service("rejected", "{port: 99999}"),
 			[]string{"Service broken/rejected", "must be between 1 and 65535"}},
-		// In a plain directory, the missing path would be refused before the run.
+
 		{"Path", "path: nowhere", "-- manifests/kustomization.yaml --\nresources: []\n",
 			[]string{"nowhere", "does not exist"}},
 		{"Chart", "path: .", "-- manifests/Chart.yaml --\n{apiVersion: v2, name: a, version: 1.0.0}\n" +
@@ -42,7 +42,9 @@ func (c *cluster) testFailures(t *testing.T) {
 	} {
 		t.Run(failure.name, func(t *testing.T) {
 			set(t, failure.source, failure.files)
-			failed := c.try(t, c.createArgs("-p", dir, "--grace-period", "4s", "--timeout", "3m", "-o", "json")...).exits(t, 1)
+			// The checks would refuse some of these before the run.
+			failed := c.try(t, c.createArgs("-p", dir, "--grace-period", "4s", "--timeout", "3m", "-o", "json",
+				"--ignore", "invalid-object,render")...).exits(t, 1)
 			t.Log(failed.failure())
 			contains(t, failed.failure(),
 				append(failure.causes, "application broken is not healthy after", "The cluster is still running")...)

@@ -13,7 +13,8 @@ import (
 func TestClustersRestarts(t *testing.T) {
 	c := newCluster(t, "e2e-restarts", "18991")
 	dir := smallPackage(t, "loop")
-	dev := c.start(t, "dev", "--name", c.name, "--port", c.port, "--core-only", "-p", dir, "--grace-period", "30s")
+	dev := c.start(t, "dev", "--name", c.name, "--port", c.port, "--core-only", "-p", dir, "--grace-period", "30s",
+		"--ignore", "invalid-object") // so that a pass can fail in the cluster
 	dev.await(t, "Watching")
 	save := func(t *testing.T, value string) (said string) {
 		t.Helper()

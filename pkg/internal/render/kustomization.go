@@ -71,7 +71,8 @@ func (f kustomizationFile) warnOfDeprecated(k types.Kustomization) {
 	for _, warning := range *k.CheckDeprecatedFields() {
 		_, rest, _ := strings.Cut(warning, "'")
 		field, _, _ := strings.Cut(rest, "'")
-		f.warnings.Warnf(f.placeOf(field), "kustomize: %s", strings.TrimPrefix(warning, "# Warning: "))
+		f.warnings.Rule(RuleDeprecated).Warnf(f.placeOf(field),
+			"kustomize: %s", strings.TrimPrefix(warning, "# Warning: "))
 	}
 }
 
@@ -242,3 +243,6 @@ func checkPluginConfigs(at problem.Place, text []byte) (err error) {
 	}
 	return err
 }
+
+// RuleDeprecated names the warning for a field that kustomize will drop.
+const RuleDeprecated = "old-kustomization"

@@ -135,6 +135,8 @@ func newApplication(entry tree.Application, parent *application, options Options
 		app.Objects = nil // It will provide nothing.
 	case app.leftOut:
 		app.Objects, app.unrendered = nil, "it is left out: "+entry.Excluded
+	case entry.Exclusion == tree.Replaces && entry.Skipped != "":
+		app.unrendered = "it is left out: " + entry.Excluded
 	case entry.Problems.Err() != nil && len(entry.Objects) == 0:
 		app.unrendered = "it has errors that keep it from being rendered"
 	default:

@@ -25,6 +25,8 @@ type argoCD struct {
 	// The clusters are by server, by name and by the project that they belong to.
 	servers       map[string]*argo.Cluster
 	names, scoped map[string][]*argo.Cluster
+	// played is the cluster of a repository that the local one stands for, if any.
+	played *argo.Cluster
 	// repositories are by the project that they belong to.
 	repositories map[string][]string
 	globals      []globalProject
@@ -70,10 +72,28 @@ func readArgoCD(p *plan.Plan, apps []*application) *argoCD {
 			}
 		}
 	}
+	a.addSurveyed(p.Overrides.Survey)
 	if a.servers[local] == nil {
 		a.addCluster(&argo.Cluster{Server: local, Name: argo.KubernetesInClusterName})
 	}
 	return a
+}
+
+// addSurveyed adds the clusters whose Secrets a repository has, and none of its Applications deploys.
+func (a *argoCD) addSurveyed(survey *plan.Survey) {
+	if survey == nil {
+		return
+	}
+	all := survey.Others
+	if survey.Cluster != nil {
+		all = append([]plan.Cluster{*survey.Cluster}, all...)
+		a.played = &argo.Cluster{Name: survey.Cluster.Name, Server: cmp.Or(survey.Cluster.Server, local)}
+	}
+	for _, cluster := range all {
+		if server := cmp.Or(cluster.Server, local); a.servers[server] == nil && (cluster.Name != "" || server != local) {
+			a.addCluster(&argo.Cluster{Name: cluster.Name, Server: server})
+		}
+	}
 }
 
 func mayMake(app *application) string {

@@ -61,11 +61,18 @@ func (p project) checkSources(app *application) (found findings) {
 
 func (p project) checkDestinations(app *application, argoCD *argoCD) (found findings) {
 	name, cluster := p.written.ID.Name, app.cluster
-	verdicts := map[string]bool{}
+	identities, verdicts := []*argo.Cluster{cluster}, map[string]bool{}
+	// Generators are told that the cluster which the local one stands for is in-cluster.
+	if argoCD.played != nil && app.Generated && app.Cluster == "" {
+		identities = append(identities, argoCD.played)
+	}
 	allows := func(namespace string) bool {
 		if _, asked := verdicts[namespace]; !asked {
-			verdicts[namespace], _ = p.IsDestinationPermitted(cluster, namespace, // It fails only if this function does.
-				func(name string) ([]*argo.Cluster, error) { return argoCD.scoped[name], nil })
+			verdicts[namespace] = slices.ContainsFunc(identities, func(c *argo.Cluster) bool {
+				scoped := func(name string) ([]*argo.Cluster, error) { return argoCD.scoped[name], nil }
+				permitted, _ := p.IsDestinationPermitted(c, namespace, scoped) // It fails only if scoped does.
+				return permitted
+			})
 		}
 		return verdicts[namespace]
 	}
@@ -81,7 +88,7 @@ func (p project) checkDestinations(app *application, argoCD *argoCD) (found find
 	}
 	if !allows(app.destination()) {
 		found.errorf("project-destination", app.self, app.at("destination", "namespace"),
-			"is for the namespace %q of %s, and %s", app.destination(), app.clusterName(), p.destinations())
+			"is for the namespace %q of %s, and %s", app.destination(), app.clusterName(), p.destinations()).gist = name
 		return found
 	}
 	for _, o := range app.objects {

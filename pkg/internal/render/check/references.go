@@ -70,7 +70,9 @@ func checkNamespace(o *object, has *inventory.Inventory) (found findings) {
 		gap.At = nearest(o.Node, "metadata", "namespace")
 	}
 	found.gap(subject, gap)
-	found[0].shared = !isDestination
+	if found[0].shared = !isDestination; isDestination {
+		found[0].gist = "" // One template may name many.
+	}
 	return found
 }
 

@@ -34,13 +34,16 @@ func checkRendering(apps []*application, others findings, options Options) (foun
 				found.skip(app.self, "the template of "+app.self.title(), "its generator selects none of the known clusters")
 			default:
 				one := found.adopt(app.self, p)
+				if p.Rule == render.RuleDeprecated {
+					one.shared, one.gist = true, ""
+				}
 				// Argo CD does run a cycle, though it can never delete it.
 				one.doubtful = one.doubtful || app.needsATool() || p.Rule == tree.CycleRule && !app.Package.IsRepo()
 			}
 		}
 		switch {
 		case app.unrendered == "":
-		case options.Fetched && app.Skipped != "" && !app.leftOut:
+		case options.Fetched && app.Skipped != "" && !app.leftOut && app.Exclusion != tree.Replaces:
 			found.adopt(app.self, problem.Problem{
 				Place: app.At(nil), Severity: problem.Warning, Rule: ruleNotRendered,
 				Message: app.self.title() + ": " + app.Skipped,

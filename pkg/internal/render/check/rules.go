@@ -23,7 +23,8 @@ const (
 func Rules() []Rule {
 	return []Rule{
 		{RuleInput, "A flag, a file or a Package document is at fault"},
-		{ruleRender, "A source or an ApplicationSet cannot be rendered, or its tool warns"},
+		{ruleRender, "A source or an ApplicationSet cannot be rendered"},
+		{render.RuleDeprecated, "A kustomization has a deprecated field"},
 		{ruleNotRendered, "An Application was not rendered in spite of --fetch"},
 
 		{schema.RuleInvalid, "The API server would refuse an object"},

@@ -176,6 +176,8 @@ func checkCluster(app *application, argoCD *argoCD) (found findings) {
 		found.errorf(ruleApplication, app.self, at, "is for the cluster %q, and %d clusters have that name",
 			to.Name, len(argoCD.names[to.Name])).doubtful = true
 	case argoCD.registers(app.cluster) || app.Cluster == "":
+	case app.Package.IsRepo() && !resemblesLocal(wanted):
+		found.skip(app.self, "the cluster "+wanted, "it may be registered outside the repository")
 	case maker != "":
 		found.skip(app.self, "the cluster "+wanted, maker)
 	default:
@@ -188,6 +190,11 @@ func checkCluster(app *application, argoCD *argoCD) (found findings) {
 		one.shared, one.other = true, wanted
 	}
 	return found
+}
+
+func resemblesLocal(cluster string) bool {
+	return problem.Suggest(cluster, []string{local, argo.KubernetesInClusterName}) != "" ||
+		strings.Contains(cluster, "//kubernetes.default")
 }
 
 // maxCandidates bounds the names among which a spelling is looked for, so that many findings take linear time.

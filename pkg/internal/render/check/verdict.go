@@ -78,7 +78,7 @@ func conclude(p *plan.Plan, apps []*application, found findings, options Options
 		rule, gist string
 	}
 	shown, silenced, omitted := map[sameness]int{}, map[sameness]bool{}, map[[2]string]int{}
-	said, byApp := map[[2]any]bool{}, map[*application]problem.List{}
+	said, byApp := map[[3]any]bool{}, map[*application]problem.List{}
 	for i, f := range found {
 		one := problems[i]
 		same := sameness{one.Place, one.Severity, one.Rule, f.gist}
@@ -99,10 +99,10 @@ func conclude(p *plan.Plan, apps []*application, found findings, options Options
 			continue
 		case !seen:
 			shown[same], v.Problems = len(v.Problems), append(v.Problems, one)
-		case !said[[2]any{same, one.Message}]:
+		case !said[[3]any{same, one.Place, one.Message}]:
 			v.Problems[first].More++
 		}
-		said[[2]any{same, one.Message}], byApp[f.app] = true, append(byApp[f.app], one)
+		said[[3]any{same, one.Place, one.Message}], byApp[f.app] = true, append(byApp[f.app], one)
 	}
 	v.Problems, v.Silenced = v.Problems.Sorted(), len(silenced)
 	for _, app := range apps {
