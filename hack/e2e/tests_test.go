@@ -46,6 +46,11 @@ func (r testReport) passes(t *testing.T, names ...string) {
 
 // testReferenceTests runs those of the reference implementation.
 func (c *cluster) testReferenceTests(t *testing.T) {
+	// The next run must delete Crossplane's object before its definition.
+	c.test(t, 0, "--only", "crossplane", "--keep")
+	defer func() {
+		equal(t, "the definition is left", c.exists(t, "", "xrd/probes.test.idpbuilder.dev"), false)
+	}()
 	c.test(t, 0).passes(t, "link Backstage", "link Argo Workflows", "Job workflows/runs-a-workflow",
 		"Job backstage/serves-its-catalog", "Job crossplane-system/offers-an-api", "Job gitea/signs-in-to-argocd",
 		"Job external-secrets/copies-a-secret", "Job kube-system/measures-pods")

@@ -33,6 +33,25 @@ type made struct {
 	api    dynamic.ResourceInterface
 }
 
+// removeLeftovers deletes what an earlier run has kept of a group, in the order of cleanUp. In the order of making,
+// a definition would go before its objects, whose finalizers nothing would then remove.
+func (r Runner) removeLeftovers(ctx context.Context, group Group) error {
+	for _, step := range slices.Backward(group.Steps) {
+		api, err := r.Client.Resource(group.ref(step), step.Object.GroupVersionKind().Version)
+		if err != nil || step.Object.GetName() == "" { // Making it reports the fault, if that lasts.
+			continue
+		}
+		old, err := api.Get(ctx, step.Object.GetName(), metav1.GetOptions{})
+		if err != nil || old.GetAnnotations()[ownAnnotation] == "" {
+			continue
+		}
+		if err := (made{old, api}).remove(ctx); err != nil {
+			return fmt.Errorf("deleting an earlier run's %s: %w", kube.RefOf(old), err)
+		}
+	}
+	return nil
+}
+
 // makeAll adds each object that it makes to all, also when a later one fails.
 func (r Runner) makeAll(ctx context.Context, group Group, steps []Step, all *[]made) error {
 	for _, step := range steps {
@@ -67,7 +86,7 @@ func (r Runner) make(ctx context.Context, group Group, step Step) (one made, err
 		case apierrors.IsNotFound(err):
 			err = nil
 		case err != nil:
-		case old.GetAnnotations()[ownAnnotation] != "":
+		case old.GetAnnotations()[ownAnnotation] != "": // an earlier step's
 			err = made{old, one.api}.remove(ctx)
 		case !isSameHook(old, step.Object):
 			err = errors.New("it exists, and no test has made it: give the test's another name")

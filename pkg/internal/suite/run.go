@@ -107,7 +107,13 @@ func (r Runner) runTest(ctx context.Context, group Group, steps []Step, all *[]m
 	defer cancel()
 
 	var test *made
-	err := r.makeAll(limited, group, steps, all)
+	var err error
+	if len(*all) == 0 {
+		err = r.removeLeftovers(limited, group)
+	}
+	if err == nil {
+		err = r.makeAll(limited, group, steps, all)
+	}
 	if err == nil {
 		test = &(*all)[len(*all)-1]
 		err = r.await(limited, test.object, say)
