@@ -59,7 +59,10 @@ func addWorkload[T runtime.Object](v validations, template func(T) *core.PodTemp
 }
 
 func createPod(p *core.Pod) field.ErrorList {
-	p.Spec.ServiceAccountName = cmp.Or(p.Spec.ServiceAccountName, "default") // Admission has named one by now.
+	// Admission has filled these in by now.
+	p.Spec.ServiceAccountName = cmp.Or(p.Spec.ServiceAccountName, "default")
+	p.Spec.Priority = cmp.Or(p.Spec.Priority, new(int32))
+	p.Spec.PreemptionPolicy = cmp.Or(p.Spec.PreemptionPolicy, new(core.PreemptLowerPriority))
 	pod.DropDisabledPodFields(p, nil)
 	options := pod.GetValidationOptionsFromPodSpecAndMeta(&p.Spec, nil, &p.ObjectMeta, nil)
 	options.ResourceIsPod = true
