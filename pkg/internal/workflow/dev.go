@@ -46,11 +46,13 @@ func (d Dev) Execute(ctx context.Context) error {
 	defer env.Close()
 
 	var retries retrier
+	var parsed memory
 	for pass, first := d.First, true; ; first = false {
 		if err := watcher.Add(append(localPaths(pass.Request), d.FlagsFiles...)...); err != nil {
 			return err
 		}
 		pass.env, pass.Cache, pass.Watcher, pass.Reporter = env, cache, watcher, d.Printer.Begin()
+		pass.memory = &parsed
 		result, err := executeUntilSave(ctx, pass, watcher)
 		shown := d.Printer.End(result, err)
 		if ctx.Err() != nil || errors.Is(err, errWatchEnded) || first && neverStarted(result, err) {

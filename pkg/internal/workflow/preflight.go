@@ -36,7 +36,7 @@ func preflight(
 		return nil, err
 	}
 	options := check.Options{
-		KubeVersion: version, Deploying: true, Only: isGiven, Ignore: in.ignore,
+		KubeVersion: version, Deploying: true, Only: isGiven, Ignore: in.ignore, Bare: in.memory.checker(version),
 		Customized: change.After.Platform.Existing.On || len(change.After.Node.KindConfig) > 0,
 	}
 	var rendered tree.Tree

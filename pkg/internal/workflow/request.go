@@ -66,6 +66,7 @@ type Request struct {
 	Repeatable bool
 	// Problems were found in the flags, and are reported together with the rest.
 	Problems problem.List
+	memory   *memory
 	// spare is the Spare of tree.Options.
 	spare func(yamldoc.Document, *render.Renderer) bool
 }
@@ -85,7 +86,7 @@ type inputs struct {
 
 func (r Request) read(ctx context.Context) (*inputs, error) {
 	ctx = r.Network.Trusting(ctx)
-	catalog, err := Catalog()
+	catalog, err := r.memory.catalog()
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
@@ -14,6 +15,8 @@ import (
 // Options say what a plan is judged for.
 type Options struct {
 	KubeVersion string
+	// Bare, if it is set, is a Checker for that version with no CRD added, which several checks may share.
+	Bare *schema.Checker
 	// Deploying leaves as errors only what the cluster or Argo CD is certain to refuse.
 	Deploying bool
 	// Customized says that the cluster may have webhooks, APIs and feature gates that a new one lacks.
@@ -29,7 +32,7 @@ type Options struct {
 func Run(p *plan.Plan, rendered tree.Tree, options Options) Verdict {
 	apps := applicationsOf(p, rendered, options)
 	argoCD := readArgoCD(p, apps)
-	checkers := identify(p, apps, argoCD, options.KubeVersion)
+	checkers := identify(p, apps, argoCD, cmp.Or(options.Bare, schema.New(options.KubeVersion)))
 	found := slices.Concat(
 		checkSchemas(apps, checkers, options),
 		checkApplications(p, apps, argoCD),

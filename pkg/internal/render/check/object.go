@@ -84,8 +84,7 @@ func (o *object) schedule() {
 }
 
 // identify gives each Application its cluster and its objects. It returns a Checker for each cluster, with its CRDs.
-func identify(p *plan.Plan, apps []*application, argoCD *argoCD, kubeVersion string) map[string]*schema.Checker {
-	bare := schema.New(kubeVersion)
+func identify(p *plan.Plan, apps []*application, argoCD *argoCD, bare *schema.Checker) map[string]*schema.Checker {
 	checkers := map[string]*schema.Checker{local: bare.Clone()}
 	for _, app := range apps {
 		if argoCD.locate(app); checkers[app.site] == nil {
