@@ -78,15 +78,14 @@ func compareSides(ctx context.Context, before, after *side, all bool) (*diff.Com
 		comparison = diff.Compare(old, now, diff.SchemasOf(after.draft.options.KubeVersion, old, now))
 		return nil
 	}
-	// The first look renders only what may make other Applications. The second has no work that the sides share.
+	// What differs is no work that the sides could share. Once each has been looked at, it is known what that is.
 	sideBySide := func(forBefore, forAfter func(reach.Result) bool) {
 		var group sync.WaitGroup
 		group.Go(func() { before.render(ctx, forBefore) })
 		after.render(ctx, forAfter)
 		group.Wait()
 	}
-	none := func(reach.Result) bool { return false }
-	sideBySide(none, none)
+	sideBySide(before.seemsToDiffer(after), after.seemsToDiffer(before))
 	sideBySide(after.lacks(), before.lacks())
 	if err := compare(func(reach.Result) bool { return all }); err != nil {
 		return nil, err

@@ -23,7 +23,9 @@ import (
 type side struct {
 	draft   *Draft
 	scanner reach.Scanner
-	tree    tree.Tree
+	// surveyed has the digests that were met in finding a repository's tree, which are most of those in it.
+	surveyed sync.Map
+	tree     tree.Tree
 	// scanned has the reach.Result of each of the tree's Applications, by its node, and inputs has their digests.
 	scanned *sync.Map
 	inputs  map[string]bool
@@ -32,7 +34,9 @@ type side struct {
 func (s *side) plan(ctx context.Context, r Request, cache *render.Cache) (err error) {
 	r.Cache, r.Repeatable, r.Fetch = cache, true, true
 	r.spare = func(app yamldoc.Document, renderer *render.Renderer) bool {
-		return s.scanner.Of(app, renderer).Digest != ""
+		digest := s.scanner.Of(app, renderer).Digest
+		s.surveyed.Store(digest, true)
+		return digest != ""
 	}
 	s.draft, err = r.Draft(ctx)
 	return err
@@ -57,6 +61,15 @@ func (s *side) render(ctx context.Context, wanted func(reach.Result) bool) {
 		if digest := s.reachOf(app).Digest; digest != "" {
 			s.inputs[digest] = true
 		}
+	}
+}
+
+// seemsToDiffer returns a test for the Applications that its survey has met, and the other side's has not.
+func (s *side) seemsToDiffer(other *side) func(reach.Result) bool {
+	return func(inputs reach.Result) bool {
+		_, here := s.surveyed.Load(inputs.Digest)
+		_, there := other.surveyed.Load(inputs.Digest)
+		return here && !there
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -98,8 +98,32 @@ func (a Application) Sources() []*yaml.Node {
 
 // ID is the same for two Applications that have one name and one spec.
 func ID(app yamldoc.Document) string {
-	spec, _ := json.Marshal(yamldoc.Value(yamldoc.Get(app.Node, "spec"))) // Value gives only what JSON holds.
+	spec := appendData(make([]byte, 0, 512), yamldoc.Get(app.Node, "spec"))
 	return fmt.Sprintf("%s/%s/%.12x", app.Kind(), app.Name(), sha256.Sum256(spec))
+}
+
+// appendData writes a node in one form for all the ways to write its data. JSON would take three times as long.
+func appendData(text []byte, node *yaml.Node) []byte {
+	if node == nil || node.Kind == yaml.ScalarNode {
+		value := yamldoc.Value(node)
+		if word, isText := value.(string); isText {
+			return append(binary.AppendUvarint(append(text, '"'), uint64(len(word))), word...)
+		}
+		return append(text, "="+yamldoc.Format(value)+";"...)
+	}
+	for _, item := range yamldoc.Items(node) {
+		text = appendData(append(text, '-'), item)
+	}
+	pairs := make([][2]*yaml.Node, 0, 8)
+	for key, value := range yamldoc.Pairs(node) {
+		pairs = append(pairs, [2]*yaml.Node{key, value})
+	}
+	slices.SortFunc(pairs, func(a, b [2]*yaml.Node) int { return cmp.Compare(a[0].Value, b[0].Value) })
+	for _, pair := range pairs {
+		text = append(binary.AppendUvarint(append(text, ':'), uint64(len(pair[0].Value))), pair[0].Value...)
+		text = appendData(text, pair[1])
+	}
+	return append(text, byte(node.Kind))
 }
 
 // Empty returns the Applications that are certain to deploy nothing.
