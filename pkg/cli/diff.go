@@ -49,7 +49,7 @@ The exit code is 0 whether or not anything has changed.`,
 			"idpbuilder diff -p ./platform --live"),
 		Args: packagesNeedAFlag,
 	}
-	o.requestFlags = addRequestFlags(command)
+	o.requestFlags, o.Tell = addRequestFlags(command), console.report
 	o.addContext()
 	flags := command.Flags()
 	flags.StringVar(&o.base, "base", "",

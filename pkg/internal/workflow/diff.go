@@ -22,6 +22,19 @@ type Comparing struct {
 	All bool
 	// Context is how many unchanged lines are shown around each change.
 	Context int
+	// Tell is given the notes of planning and, if that has failed, its problems.
+	Tell func(notes []string, problems problem.List)
+}
+
+// tell returns a draft's errors. Without any, its warnings are findings, and are shown only if they are new.
+func (c Comparing) tell(draft *Draft) error {
+	err := draft.Problems.Err()
+	if err != nil {
+		c.Tell(draft.Notes, draft.Problems)
+	} else {
+		c.Tell(draft.Notes, nil)
+	}
+	return err
 }
 
 // Diff compares what a request deploys with what it deployed at a base. earlier gives the request as it was there.
@@ -41,7 +54,7 @@ func (r Request) Diff(
 	})
 	err := after.plan(ctx, r, cache)
 	if group.Wait(); err == nil {
-		err = cmp.Or(after.draft.Problems.Err(), earlierErr)
+		err = cmp.Or(how.tell(after.draft), earlierErr)
 	}
 	if err != nil {
 		return nil, err
@@ -91,7 +104,8 @@ func compareSides(ctx context.Context, before, after *side, all bool) (*diff.Com
 		return nil, err
 	}
 	// An outside chart may make Applications that read the repository, with no sign of that in the repository.
-	if !all && after.sparesOutside() && hasUnreadChange(before, after) {
+	unread := sync.OnceValue(func() bool { return hasUnreadChange(before, after) })
+	if !all && after.sparesOutside() && unread() {
 		if all = true; compare(func(reach.Result) bool { return true }) != nil {
 			return nil, cmp.Or(context.Cause(ctx), after.limits().Err())
 		}
@@ -116,6 +130,7 @@ func compareSides(ctx context.Context, before, after *side, all bool) (*diff.Com
 	if len(found) > 0 {
 		comparison.Findings = diff.NewFindings(before.findings(partial), found)
 	}
+	comparison.Unaccounted = unread
 	return comparison, context.Cause(ctx)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -40,6 +41,9 @@ func (r Request) DiffLive(ctx context.Context, how Comparing) (*Difference, erro
 	r.Cache = render.NewCache()
 	defer r.Cache.Close()
 	draft, given, err := r.draftFor(ctx, platform, state)
+	if err == nil {
+		err = how.tell(draft)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +68,7 @@ func (r Request) DiffLive(ctx context.Context, how Comparing) (*Difference, erro
 		options := draft.options
 		options.Plan, options.Repeatable = draft.published, repeatable
 		rendered := tree.Render(r.Network.Trusting(ctx), packages, options)
-		return rendered, diff.SideOf(packages, rendered, func(tree.Application) bool { return false })
+		return rendered, diff.SideOf(packages, rendered, nil)
 	}
 	rendered, after := renderWith(true)
 	if slices.ContainsFunc(rendered, func(app tree.Application) bool { return len(app.Varies) > 0 }) {
@@ -123,11 +127,11 @@ func (r Request) draftFor(ctx context.Context, p *Platform, state *record.State)
 	for _, src := range input.Given {
 		given[src.ID] = true
 	}
-	return draft, given, draft.Problems.Err()
+	return draft, given, nil
 }
 
 func deployAlike(a, b *plan.Package) bool {
-	return reflect.DeepEqual(a.Trees, b.Trees) &&
+	return maps.EqualFunc(a.Trees, b.Trees, sameFiles) &&
 		slices.EqualFunc(a.Applications, b.Applications, func(a, b *plan.Application) bool {
 			return reflect.DeepEqual(yamldoc.Value(a.Node), yamldoc.Value(b.Node))
 		})

@@ -3,6 +3,7 @@ package workflow
 import (
 	"bytes"
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,9 +35,9 @@ type side struct {
 func (s *side) plan(ctx context.Context, r Request, cache *render.Cache) (err error) {
 	r.Cache, r.Repeatable, r.Fetch = cache, true, true
 	r.spare = func(app yamldoc.Document, renderer *render.Renderer) bool {
-		digest := s.scanner.Of(app, renderer).Digest
-		s.surveyed.Store(digest, true)
-		return digest != ""
+		inputs := s.scanner.Of(app, renderer)
+		s.surveyed.Store(inputs.Digest, true)
+		return inputs.Leaf
 	}
 	s.draft, err = r.Draft(ctx)
 	return err
@@ -53,7 +54,7 @@ func (s *side) render(ctx context.Context, wanted func(reach.Result) bool) {
 	s.draft.options.Spare = func(app yamldoc.Document, renderer *render.Renderer) bool {
 		inputs := s.scanner.Of(app, renderer)
 		s.scanned.Store(app.Node, inputs)
-		return inputs.Digest != "" && !wanted(inputs)
+		return inputs.Leaf && !wanted(inputs)
 	}
 	// Draft.Tree would end the workers, which the next look needs again.
 	s.tree, s.inputs = tree.Render(s.draft.network.Trusting(ctx), s.draft.Packages, s.draft.options), map[string]bool{}
@@ -96,14 +97,22 @@ func (s *side) limits() (problems problem.List) {
 }
 
 func (s *side) deployed(other *side) diff.Side {
-	deployed := diff.SideOf(s.draft.Packages, s.tree, func(app tree.Application) bool {
-		return other.inputs[s.reachOf(app).Digest]
+	alike := slices.EqualFunc(s.draft.Packages, other.draft.Packages, func(a, b *plan.Package) bool {
+		return maps.EqualFunc(a.Trees, b.Trees, sameFiles)
+	})
+	deployed := diff.SideOf(s.draft.Packages, s.tree, func(app tree.Application) (untouched, leaf bool) {
+		inputs := s.reachOf(app)
+		return other.inputs[inputs.Digest] || inputs.Digest == "" && alike, inputs.Leaf
 	})
 	deployed.Owners = append(diff.CoreOf(s.draft.Plan), deployed.Owners...)
 	deployed.Faults = slices.DeleteFunc(append(s.limits(), s.draft.Problems...), func(p problem.Problem) bool {
 		return p.Severity != problem.Error && p.Rule != "unread-root"
 	})
 	return deployed
+}
+
+func sameFiles(a, b filetree.Tree) bool {
+	return maps.EqualFunc(a, b, func(a, b filetree.File) bool { return a.Link == b.Link && bytes.Equal(a.Data, b.Data) })
 }
 
 // findings returns what validate says of the tree. With alone, that is as if the spared Applications were not there.

@@ -32,7 +32,9 @@ func (e *edit) change() Change {
 // Comparison is the differences between two sides, with their Secrets still in the clear.
 type Comparison struct {
 	// Findings are those that the change brings. The caller sets them.
-	Findings      problem.List
+	Findings problem.List
+	// Unaccounted reports whether a file has changed that nothing is known to read. The caller may set it.
+	Unaccounted   func() bool
 	before, after Side
 	schemas       Schemas
 	pairs         []*pair
@@ -41,7 +43,7 @@ type Comparison struct {
 
 // Compare matches the Applications of two sides, and then their objects.
 func Compare(before, after Side, schemas Schemas) *Comparison {
-	c := &Comparison{before: before, after: after, schemas: schemas}
+	c := &Comparison{before: before, after: after, schemas: schemas, Unaccounted: func() bool { return true }}
 	c.pairs, c.pairOf = pairsOf(before, after)
 	c.pairs = slices.DeleteFunc(c.pairs, c.isOutOfSight)
 	// kept has the objects that both sides have, and gone those that an owner has lost.
@@ -147,13 +149,13 @@ func (c *Comparison) Report(base string, context int) *Report {
 	}
 	slices.SortStableFunc(r.Applications, func(a, b Application) int { return slices.Compare(a.Path, b.Path) })
 	r.Changed = len(r.Applications) > 0 ||
-		slices.ContainsFunc(r.NotCompared, func(n NotCompared) bool { return !n.Excluded })
+		slices.ContainsFunc(r.NotCompared, c.mayHideAChange)
 	return r
 }
 
 func variesIn(p *pair) (functions []string) {
 	for _, owner := range []*Owner{p.before, p.after} {
-		if owner != nil && !owner.Unreached {
+		if owner != nil {
 			functions = append(functions, owner.Varies...)
 		}
 	}

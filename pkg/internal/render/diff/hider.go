@@ -11,7 +11,11 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 )
 
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+const (
+	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+	lowerCase   = "abcdefghijklmnopqrstuvwxyz"
+	longestWord = 12
+)
 
 // dictionary finds many texts in one pass. It has them by their first bytes and their lengths, the longest first.
 type dictionary map[string]*entries
@@ -47,7 +51,12 @@ func (d dictionary) lengthAt(text string, start int) int {
 	}
 	for _, length := range e.lengths {
 		end := start + length
-		if end <= len(text) && e.texts[text[start:end]] && (length >= longSecret || !inWord(start-1) && !inWord(end)) {
+		if end > len(text) || !e.texts[text[start:end]] {
+			continue
+		}
+		// A password such as "password" is also a part of other words.
+		isWord := length < longSecret || length <= longestWord && strings.Trim(text[start:end], lowerCase) == ""
+		if !isWord || !inWord(start-1) && !inWord(end) {
 			return length
 		}
 	}

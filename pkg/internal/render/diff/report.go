@@ -10,7 +10,7 @@ import (
 type Report struct {
 	// Base says in words what the working copy was compared with.
 	Base string `json:"base"`
-	// Changed is false only if all was compared that the user has not left out, and nothing differs.
+	// Changed says that something differs, or that the change may reach something that could not be compared.
 	Changed     bool          `json:"changed"`
 	Summary     Summary       `json:"summary"`
 	Dangers     []Danger      `json:"dangers"`
@@ -157,6 +157,8 @@ type NotCompared struct {
 	Reason string `json:"reason"`
 	// Excluded says that the user has left it out.
 	Excluded bool `json:"excluded"`
+	// Untouched says that its own spec and files have not changed. Applications that it makes might have.
+	Untouched bool `json:"untouched"`
 }
 
 // Varying is an Application whose templates make random values or read the clock.

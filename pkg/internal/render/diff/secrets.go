@@ -38,7 +38,7 @@ func (c *Comparison) secrets() *secrets {
 			`(?i)(pass(word|wd|phrase)?|pwd|secret|token|(api|access|secret|private|license|encryption)[._-]?key)$`),
 		public: regexp.MustCompile(
 			`(?i)(^|[._-])(user(name)?|name(space)?|host(name)?|port|database|type|project|region|server|url)$`),
-		plain:   regexp.MustCompile(`^([a-z]{1,12}|\d{1,5})$`),
+		plain:   regexp.MustCompile(`^([a-z]{1,12}|\d{1,5}|(/[a-z.-]{1,12})+)$`),
 		login:   regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@`),
 		setting: regexp.MustCompile(`([\w.-]+)["']?\s*[:=]\s*["']?([^\s"',;&]+)`),
 		quoting: regexp.MustCompile(

@@ -41,8 +41,9 @@ type Owner struct {
 	// Unknown says why it is not known what it deploys, and Excluded that this is the user's choice.
 	Unknown  problem.List
 	Excluded bool
-	// Unreached says that it deploys the same on both sides, whether or not that is known.
-	Unreached bool
+	// Untouched says that it deploys the same on both sides, whether or not that is known.
+	// Unreached adds that no Application is among that.
+	Untouched, Unreached bool
 	// Varies names the template functions that give it other values at each render.
 	Varies []string
 	// Refusals has, by an object's node, why the cluster has refused a dry run of it.

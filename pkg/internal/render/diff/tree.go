@@ -18,11 +18,12 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
-// Unreached reports whether an Application of a tree is known to deploy the same on the other side.
-type Unreached func(tree.Application) bool
+// Reach says whether an Application of a tree has the same inputs on the other side, and whether it is known to make
+// no other Applications.
+type Reach func(tree.Application) (untouched, leaf bool)
 
-// SideOf returns what some of a plan's packages deploy, and their tree.
-func SideOf(packages []*plan.Package, rendered tree.Tree, unreached Unreached) Side {
+// SideOf returns what some of a plan's packages deploy, and their tree. reach may be nil.
+func SideOf(packages []*plan.Package, rendered tree.Tree, reach Reach) Side {
 	var side Side
 	for _, pkg := range packages {
 		side.Owners = append(side.Owners, PackageOf(pkg))
@@ -37,11 +38,15 @@ func SideOf(packages []*plan.Package, rendered tree.Tree, unreached Unreached) S
 	for _, app := range rendered {
 		owner := &Owner{
 			Kind: app.Kind(), Namespace: cmp.Or(app.Namespace(), core.ArgoCD), Name: app.Name(), Definition: app.Document,
-			Cluster: app.Cluster, Unknown: app.Problems.Of(problem.Error), Unreached: unreached(app), Varies: app.Varies,
+			Cluster: app.Cluster, Unknown: app.Problems.Of(problem.Error), Varies: app.Varies,
 			notRun: app.Excluded != "",
 			Objects: slices.DeleteFunc(slices.Clone(app.Objects), func(doc yamldoc.Document) bool {
 				return load.IsApplication(doc) && followed[doc.At(nil).String()+doc.Kind()+doc.Name()]
 			}),
+		}
+		if reach != nil {
+			untouched, leaf := reach(app)
+			owner.Untouched, owner.Unreached = untouched, untouched && leaf
 		}
 		if above = above[:min(len(above), len(app.Path)-1)]; len(above) > 0 {
 			owner.Parent = above[len(above)-1]

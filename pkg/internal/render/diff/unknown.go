@@ -25,9 +25,10 @@ func (c *Comparison) notCompared(secrets *secrets) []NotCompared {
 		if p.owner().Unreached {
 			continue
 		}
+		untouched := p.owner().Untouched && p.definition == nil
 		add := func(side string, owner *Owner, reason string) {
 			if reason != "" {
-				list = append(list, NotCompared{printable(owner.Name), side, reason, owner.Excluded})
+				list = append(list, NotCompared{printable(owner.Name), side, reason, owner.Excluded, untouched})
 			}
 		}
 		if before, after := reasonOf(p.before, secrets), reasonOf(p.after, secrets); before == after {
@@ -37,7 +38,14 @@ func (c *Comparison) notCompared(secrets *secrets) []NotCompared {
 			add("after", p.after, after)
 		}
 	}
+	rank := func(n NotCompared) int { return map[bool]int{true: 1}[n.Excluded || n.Untouched] }
+	slices.SortStableFunc(list, func(a, b NotCompared) int { return rank(a) - rank(b) })
 	return list
+}
+
+// mayHideAChange reports whether the change may reach what was not compared.
+func (c *Comparison) mayHideAChange(n NotCompared) bool {
+	return !n.Excluded && (!n.Untouched || c.Unaccounted())
 }
 
 func reasonOf(owner *Owner, secrets *secrets) string {

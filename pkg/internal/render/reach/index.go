@@ -44,7 +44,9 @@ func (s *signs) read(text []byte) {
 		}
 	}
 	s.namesArgoCD = s.namesArgoCD || mentions > 0 || has("argocd-cm")
-	s.namesRepository = s.namesRepository || slices.ContainsFunc([]string{"repoURL", "repoUrl", ".git", "git@"}, has)
+	hosts := bytes.Count(text, []byte(".github")) + bytes.Count(text, []byte(".gitlab"))
+	s.namesRepository = s.namesRepository || bytes.Count(text, []byte(".git")) > hosts ||
+		has("repoURL") || has("repoUrl") || has("git@")
 }
 
 // isArgos reports whether an outside chart or repository is named after Argo CD.

@@ -21,9 +21,10 @@ import (
 
 // Result describes an Application's inputs.
 type Result struct {
-	// Digest is equal for two Applications that are sure to deploy the same. It is empty for one that must be
-	// rendered in any case: it may make other Applications, or its inputs cannot be known.
+	// Digest is equal for two Applications that are sure to deploy the same. It is empty if the inputs cannot be known.
 	Digest string
+	// Leaf says that it has a Digest, and shows no sign of making other Applications.
+	Leaf bool
 	// Outside says that it may need a chart or a repository that is not the user's.
 	Outside bool
 }
@@ -56,11 +57,12 @@ func (s *Scanner) Of(app yamldoc.Document, renderer *render.Renderer) Result {
 	for _, source := range sources {
 		c.source(source, refs)
 	}
-	if c.unsure || c.namesArgoCD || c.outside && c.namesRepository {
+	if c.unsure {
 		return Result{Outside: c.outside}
 	}
 	sum := sha256.Sum256(c.inputs)
-	return Result{Digest: string(sum[:]), Outside: c.outside}
+	makesMore := c.namesArgoCD || c.outside && c.namesRepository
+	return Result{Digest: string(sum[:]), Leaf: !makesMore, Outside: c.outside}
 }
 
 // closure gathers the inputs of one Application.

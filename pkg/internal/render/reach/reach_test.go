@@ -169,11 +169,11 @@ func TestWhatMayMakeApplicationsIsAlwaysRendered(t *testing.T) {
 	const chart = "repoURL: 'https://charts.example.com', chart: "
 	for source, always := range map[string]bool{
 		"path: apps": true, "path: plain, plugin: {name: a}": true, "path: plain": false,
-		chart + "redis": false, chart + "argocd-apps": true,
+		chart + "redis, helm: {valuesObject: {a: a.github.io}}": false, chart + "argocd-apps": true,
 		chart + "bundle, helm: {valuesObject: {repoURL: OWN}}":      true,
 		chart + "bundle, helm: {valueFiles: [$values/apps/a.yaml]}": true,
 	} {
-		if got := new(Scanner).Of(application(source), rendererOf(filesWith(""), nil)); (got.Digest == "") != always {
+		if got := new(Scanner).Of(application(source), rendererOf(filesWith(""), nil)); got.Leaf == always {
 			t.Errorf("%s: got %+v", source, got)
 		}
 	}

@@ -41,6 +41,9 @@ func treeOf(apps []diff.Application) []*node {
 	for i := range apps {
 		at := &root
 		for depth, name := range apps[i].Path {
+			if kind := apps[i].Kind; kind == diff.CoreKind || kind == diff.PackageKind {
+				name = kind + " " + name
+			}
 			// They are in order, so any node of this name is the last.
 			last, isOwn := len(at.Children)-1, depth == len(apps[i].Path)-1
 			if last < 0 || at.Children[last].Name != name || isOwn {

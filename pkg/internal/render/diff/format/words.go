@@ -4,6 +4,7 @@ package format
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,11 +50,11 @@ func verdict(r *diff.Report) string {
 	case len(r.Dangers) > 0:
 		return plural(len(r.Dangers), "danger")
 	case len(r.Applications) > 0 && len(r.NotCompared) > 0:
-		return "Changes, with no danger in what could be compared"
+		return "Changes, with no danger in what was rendered"
 	case len(r.Applications) > 0:
 		return "Changes, with no danger found"
 	case len(r.NotCompared) > 0:
-		return "No changes in what could be compared"
+		return "No changes in what was rendered"
 	}
 	return "No changes"
 }
@@ -97,9 +98,12 @@ func sectionsOf(r *diff.Report) []section {
 		label := map[string]string{"before": "at the base", "after": "in the change", "both": "on both sides"}[n.Side]
 		if n.Excluded {
 			label = "left out"
+		} else if n.Untouched {
+			label = "not touched"
 		}
 		unknown.Items = append(unknown.Items, item{label, strings.TrimPrefix(n.Application+": "+n.Reason, ": ")})
 	}
+	digest := regexp.MustCompile(`(@sha256:[0-9a-f]{12})[0-9a-f]{52}`)
 	for _, image := range r.Images {
 		one := item{"changed", image.From + " → " + image.To}
 		if image.From == "" {
@@ -107,7 +111,7 @@ func sectionsOf(r *diff.Report) []section {
 		} else if image.To == "" {
 			one = item{"removed", image.From}
 		}
-		one.Text += " (" + some(image.Applications) + ")"
+		one.Text = digest.ReplaceAllString(one.Text, "$1…") + " (" + some(image.Applications) + ")"
 		images.Items = append(images.Items, one)
 	}
 	for _, v := range r.Varying {
