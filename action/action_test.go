@@ -41,20 +41,20 @@ func TestInstall(t *testing.T) {
 	}
 }
 
-// checkOut commits examples/rehearsal as origin/main, under a name with a space, and then makes its README's change.
-func (r *runner) checkOut(t *testing.T) {
+// checkOut commits examples/rehearsal in a directory as origin/main, and then makes its README's change.
+func (r *runner) checkOut(t *testing.T, dir string) {
 	t.Helper()
-	must(t, os.CopyFS(filepath.Join(r.workspace, "the shop"), os.DirFS("../examples/rehearsal")))
+	must(t, os.CopyFS(filepath.Join(r.workspace, dir), os.DirFS("../examples/rehearsal")))
 	r.shell(t, ".", `git init -q && git add . && git -c user.name=test -c user.email=test@example.test commit -qm Start
-git update-ref refs/remotes/origin/main HEAD
-printf 'component: storefront\ngreeting: The shop is open\n' >'the shop/chart/values.yaml'`, 0)
-	r.context["inputs.args"] = "--core-only\n-p 'the shop'\n"
+git update-ref refs/remotes/origin/main HEAD`, 0)
+	r.shell(t, dir, `printf 'component: storefront\ngreeting: The shop is open\n' >chart/values.yaml`, 0)
+	r.context["inputs.args"] = "--core-only\n-p '" + dir + "'\n"
 }
 
 func TestPullRequest(t *testing.T) {
 	server := newForge(t)
 	r := newRunner(t, server)
-	r.checkOut(t)
+	r.checkOut(t, "the shop")
 	r.run(t, "Install", 0)
 	server.add("<!-- idpbuilder: idpbuilder -->\nA copy of the marker")
 	for range 130 {
@@ -95,7 +95,7 @@ func TestPullRequest(t *testing.T) {
 
 func TestInputs(t *testing.T) {
 	r := newRunner(t, newForge(t))
-	r.checkOut(t)
+	r.checkOut(t, "the shop")
 	r.run(t, "Install", 0)
 
 	r.context["inputs.commands"], r.env["GITHUB_BASE_REF"] = "diff", ""
@@ -150,7 +150,7 @@ func TestComment(t *testing.T) {
 func TestGitLabJob(t *testing.T) {
 	server := newForge(t)
 	r := newRunner(t, server)
-	r.checkOut(t)
+	r.checkOut(t, "shop")
 	_, text, _ := strings.Cut(read(t, "../docs/ci.md"), "```yaml\n# .gitlab-ci.yml\n")
 	text, _, _ = strings.Cut(text, "\n```")
 	var file struct {
@@ -161,7 +161,7 @@ func TestGitLabJob(t *testing.T) {
 	}
 	must(t, yaml.Unmarshal([]byte(text), &file))
 	r.env["PATH"] = r.temp + ":" + r.env["PATH"]
-	must(t, os.Symlink("the shop", filepath.Join(r.workspace, "shop")))
+
 	env := []string{
 		"RELEASE=" + server.URL + "/releases/download/v1.2.3", "FLAGS=--core-only -p shop", "BIN=" + r.temp,
 		"CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD", "CI_API_V4_URL=" + server.URL, "CI_PROJECT_ID=1",
