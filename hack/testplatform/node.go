@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/informers"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/idpbuilder/idpbuilder/operators/no-defaults-policy/internal/api"
 )
 
 // The images that do not simply run. A container of any other is ready at once, and seems to have been for an hour.
@@ -23,8 +25,10 @@ const (
 	MissingImage = "example.test/missing"
 	// CrashingImage is ready for a second, and from then on exits with code 3.
 	CrashingImage = "example.test/crashing"
-	// PassingImage and FailingImage end at once, with the codes 0 and 4. Their pods must not restart them.
-	PassingImage, FailingImage = "example.test/passing", "example.test/failing"
+	// PassingImage ends at once, with code 0. Its pod must not restart it.
+	PassingImage = "example.test/passing"
+	// FailingImage does the same with code 4.
+	FailingImage = "example.test/failing"
 )
 
 const provisioner = "example.test/volumes"

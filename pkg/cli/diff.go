@@ -59,7 +59,7 @@ The exit code is 0 whether or not anything has changed.`,
 	o.output = addOutput(command, "text", "json", "markdown", "html")
 	flags.StringArrayVar(&o.reports, "report", nil,
 		"also write a `file` that ends in .txt, .json, .md or .html (repeatable)")
-	flags.IntVarP(&o.Comparing.Context, "unified", "U", 3, "the `number` of unchanged lines around each change")
+	flags.IntVarP(&o.Context, "unified", "U", 3, "the `number` of unchanged lines around each change")
 	flags.IntVar(&o.maxSize, "max-size", format.CommentSize, "the most `characters` that Markdown may have")
 	flags.BoolVar(&o.exitCode, "exit-code", false,
 		"exit 1 if anything differs or could not be compared, and 2 on any error")
@@ -96,7 +96,7 @@ func (o *diffOptions) check() (problems problem.List) {
 	refuse(o.live && o.flags.Changed("base"), "base", "--live compares with the cluster: give one of the two")
 	refuse(o.base == "" && o.flags.Changed("base"), "base", "name a revision, or leave the flag out")
 	refuse(!o.live && o.flags.Changed("kube-context"), "kube-context", "only --live looks at a cluster")
-	refuse(o.Comparing.Context < 0, "unified", "must not be negative")
+	refuse(o.Context < 0, "unified", "must not be negative")
 	refuse(o.maxSize < format.LeastSize, "max-size", "must be at least %d", format.LeastSize)
 	for _, name := range o.reports {
 		refuse(formatOf(name) == "", "report", "%q does not end in .txt, .json, .md or .html", name)

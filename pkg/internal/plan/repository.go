@@ -196,7 +196,7 @@ func (p *planner) redirectRules() redirect.Rules {
 	return rules
 }
 
-func (pkg *Package) rewrite(with *redirect.Rewriter) {
+func (p *Package) rewrite(with *redirect.Rewriter) {
 	rewriteAll := func(repositories []Repository) {
 		for i, repository := range repositories {
 			repositories[i].Files = with.Tree(repository.Files)
@@ -205,13 +205,13 @@ func (pkg *Package) rewrite(with *redirect.Rewriter) {
 			}
 		}
 	}
-	rewriteAll(pkg.Repositories)
-	for _, app := range pkg.Applications {
+	rewriteAll(p.Repositories)
+	for _, app := range p.Applications {
 		app.Document = with.Document(app.Document)
 		rewriteAll(app.Repositories)
 	}
-	for i, object := range pkg.Objects {
-		pkg.Objects[i] = with.Document(object)
+	for i, object := range p.Objects {
+		p.Objects[i] = with.Document(object)
 	}
 }
 

@@ -21,23 +21,23 @@ func IsJob(object yamldoc.Document) bool {
 	return object.Kind() == "Job" && object.APIVersion() == "batch/v1"
 }
 
-func (pkg *Package) openTests(scope *subst.Scope) {
+func (p *Package) openTests(scope *subst.Scope) {
 	var decoder yamldoc.Decoder
-	for i, name := range pkg.Spec.Tests {
-		data, named := pkg.TestFiles[name.Value]
+	for i, name := range p.Spec.Tests {
+		data, named := p.TestFiles[name.Value]
 		switch {
 		case !named:
-			pkg.problems.Errorf(name.At, "the test %q: its path cannot come from a value: write it out", name.Value)
-		case slices.ContainsFunc(pkg.Spec.Tests[:i], func(other spec.Name) bool { return other.Value == name.Value }):
-			pkg.problems.Errorf(name.At, "the test %q is named twice: remove one", name.Value)
+			p.problems.Errorf(name.At, "the test %q: its path cannot come from a value: write it out", name.Value)
+		case slices.ContainsFunc(p.Spec.Tests[:i], func(other spec.Name) bool { return other.Value == name.Value }):
+			p.problems.Errorf(name.At, "the test %q is named twice: remove one", name.Value)
 		case data != nil: // Loading has reported a file that it could not read.
-			pkg.openTest(&decoder, scope, name, data)
+			p.openTest(&decoder, scope, name, data)
 		}
 	}
 }
 
-func (pkg *Package) openTest(decoder *yamldoc.Decoder, scope *subst.Scope, name spec.Name, data []byte) {
-	docs, problems := decoder.Decode(pkg.Path(name.Value), data)
+func (p *Package) openTest(decoder *yamldoc.Decoder, scope *subst.Scope, name spec.Name, data []byte) {
+	docs, problems := decoder.Decode(p.Path(name.Value), data)
 	objects := yamldoc.Objects(docs)
 	for _, object := range objects {
 		problems.Add(scope.Apply(object, object.Node))
@@ -48,7 +48,7 @@ func (pkg *Package) openTest(decoder *yamldoc.Decoder, scope *subst.Scope, name 
 	if len(problems) == 0 && !slices.ContainsFunc(objects, IsJob) {
 		problems.Errorf(name.At, "the test %q has no Job of batch/v1, so nothing in it can pass or fail", name.Value)
 	}
-	if pkg.problems.Add(problems); problems.Err() == nil {
-		pkg.Tests = append(pkg.Tests, Test{name.Value, objects})
+	if p.problems.Add(problems); problems.Err() == nil {
+		p.Tests = append(p.Tests, Test{name.Value, objects})
 	}
 }

@@ -91,7 +91,7 @@ func identify(p *plan.Plan, apps []*application, argoCD *argoCD, bare *schema.Ch
 			checkers[app.site] = bare.Clone()
 		}
 		for _, doc := range app.Objects {
-			checkers[app.site].AddCRD(doc) // Check reports its faults.
+			_ = checkers[app.site].AddCRD(doc) // Check reports its faults.
 		}
 	}
 	type address struct {

@@ -68,7 +68,7 @@ func whyIgnored(text string, onObject bool) string {
 
 func checkSyncOptions(app *application, policy *yaml.Node) (found findings) {
 	for _, node := range yamldoc.Items(yamldoc.Get(policy, "syncOptions")) {
-		if why := whyIgnored(node.Value, false); why != "" && !(app.IsSet() && strings.Contains(node.Value, "{{")) {
+		if why := whyIgnored(node.Value, false); why != "" && (!app.IsSet() || !strings.Contains(node.Value, "{{")) {
 			found.warnf("sync-option", app.self, node, "has the sync option %q, which Argo CD ignores: %s", node.Value, why)
 		}
 	}

@@ -104,8 +104,8 @@ func (p project) extended(argoCD *argoCD, all map[string]project) project {
 	}
 	p.AppProject = p.DeepCopy()
 	spec := &p.Spec
-	spec.SourceRepos = append(spec.SourceRepos, argoCD.repositories[p.AppProject.Name]...)
-	for _, cluster := range argoCD.scoped[p.AppProject.Name] {
+	spec.SourceRepos = append(spec.SourceRepos, argoCD.repositories[p.Name]...)
+	for _, cluster := range argoCD.scoped[p.Name] {
 		namespaces := cluster.Namespaces
 		if len(namespaces) == 0 {
 			namespaces = []string{"*"}
@@ -118,7 +118,7 @@ func (p project) extended(argoCD *argoCD, all map[string]project) project {
 	for _, global := range argoCD.globals {
 		selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector)
 		from := all[global.ProjectName].AppProject
-		if err != nil || from == nil || from.Name == p.AppProject.Name || !selector.Matches(labels.Set(p.Labels)) {
+		if err != nil || from == nil || from.Name == p.Name || !selector.Matches(labels.Set(p.Labels)) {
 			continue
 		}
 		spec.SourceRepos = append(spec.SourceRepos, from.Spec.SourceRepos...)

@@ -186,6 +186,10 @@ func TestNewFindings(t *testing.T) {
 	after := problem.List{at("b", 5, "Pod/x", "bad"), at("a", 10, "", "the first is on line 4"),
 		at("a", 1, "Pod/z", "bad")}
 	expect(t, NewFindings(before, after), after[2:])
+
+	after[0].More = 2 // The mistake has spread to other objects.
+	expect(t, NewFindings(before, after[:1]), after[:1])
+	expect(t, len(NewFindings(after[:1], before[:1])), 0)
 }
 
 func TestSecretsNeverShow(t *testing.T) {

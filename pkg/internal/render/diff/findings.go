@@ -20,7 +20,7 @@ func NewFindings(before, after problem.List) (found problem.List) {
 		known[key(p)] += 1 + p.More
 	}
 	for _, p := range after {
-		if known[key(p)] -= 1; /*MORE*/ known[key(p)] < 0 {
+		if known[key(p)] -= 1 + p.More; known[key(p)] < 0 {
 			found = append(found, p)
 		}
 	}

@@ -106,7 +106,7 @@ func SchemasOf(kubeVersion string, sides ...Side) *schema.Checker {
 			for _, doc := range owner.Objects {
 				if doc.Kind() == "CustomResourceDefinition" && !known[doc.Name()] {
 					known[doc.Name()] = true
-					checker.AddCRD(doc) // Its faults are among the findings.
+					_ = checker.AddCRD(doc) // Its faults are among the findings.
 				}
 			}
 		}

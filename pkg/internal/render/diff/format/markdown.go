@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// CommentSize is the most that GitHub takes in a comment, and LeastSize what a summary may need.
+	// CommentSize is the most that GitHub takes in a comment.
 	CommentSize = 65536
-	LeastSize   = 2000
+	// LeastSize is what a summary may need.
+	LeastSize = 2000
 
 	// A report that must be cut keeps at least this much of each object that it shows, and of each line.
 	leastLines = 30

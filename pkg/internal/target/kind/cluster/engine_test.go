@@ -77,7 +77,7 @@ func TestInspect(t *testing.T) {
 	} {
 		e := connect(t, test.arms)
 		if got, err := e.Inspect(t.Context(), "c"); got.State != test.want || err != nil {
-			t.Errorf("got %s, %v; want %s", got, err, test.want)
+			t.Errorf("got %v, %v; want %v", got, err, test.want)
 		}
 		names, err := e.List(t.Context())
 		if slices.Contains(names, "c") != (test.want > Foreign) || err != nil {
@@ -95,7 +95,7 @@ func TestAStoppedNodeThatCannotBeReadIsStopped(t *testing.T) {
 	const refusal = "cp) echo cannot use cp with stopped containers in rootless mode >&2; exit 1;;"
 	e := connect(t, oneNode("exited", ownerMount, 1)+refusal)
 	if got, err := e.Inspect(t.Context(), "c"); got.State != Stopped || err != nil {
-		t.Errorf("got %s, %v", got, err)
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 
