@@ -76,6 +76,9 @@ func TestEverythingShippedHasAStandIn(t *testing.T) {
 		pin := pins.Pin{Kind: pins.Image, Ref: program.Image}
 		have[pin], unused[pin] = true, true
 	}
+	// examples/gitops has it to show what a run skips, so no cluster fetches it.
+	skipped := pins.Pin{Kind: pins.Chart, Ref: "https://kubernetes.github.io/ingress-nginx/ingress-nginx:4.11.3"}
+	have[skipped] = true
 	for _, dir := range []string{pins.CoreDir, "ref-implementation", "custom-packages", "examples"} {
 		found, err := pins.InDir(filepath.Join("../..", dir))
 		if err != nil || len(found) == 0 {

@@ -15,8 +15,6 @@ import (
 	"k8s.io/client-go/informers"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
-
-	"github.com/idpbuilder/idpbuilder/operators/no-defaults-policy/internal/api"
 )
 
 // The images that do not simply run. A container of any other is ready at once, and seems to have been for an hour.
