@@ -42,6 +42,10 @@ func (s Packages) PublishRepositories(ctx context.Context, p *plan.Plan) error {
 
 // publish pushes a repository, and tells the waits which commit that is.
 func (s Packages) publish(ctx context.Context, repository plan.Repository, members map[kube.Ref]plan.Member) error {
+	if commit := s.Current[repository.Name]; commit != "" {
+		s.Applications.Pushed(repository.URL, assess.Push{Commit: commit, Hooks: hasHooks(repository.Files)})
+		return nil
+	}
 	err := s.Env.Gitea.Do(ctx, func(client *gitea.Client) error {
 		result, err := client.Publish(ctx, repository.Name, plan.Branch, repository.Files)
 		for _, commit := range result.Undone {

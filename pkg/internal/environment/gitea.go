@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +17,8 @@ import (
 )
 
 const (
-	giteaSecret = "gitea-credential"
+	giteaSecret  = "gitea-credential"
+	giteaService = "my-gitea-http"
 	// giteaRequests bounds what is asked of Gitea at once. Each push runs several processes there.
 	giteaRequests = 4
 )
@@ -56,6 +59,13 @@ func (g *Gitea) Login(ctx context.Context) error {
 	return g.Do(ctx, func(*gitea.Client) error { return nil })
 }
 
+// Exec is a gitea.Exec.
+func (g *Gitea) Exec(ctx context.Context, in io.Reader, out io.Writer, command ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	return g.cluster.Exec(ctx, core.NamespaceOf(core.Gitea), giteaService, "gitea", in, out, command...)
+}
+
 // connect returns the session's client, or a new one if that is the broken one.
 func (g *Gitea) connect(ctx context.Context, broken *gitea.Client) (_ *gitea.Client, err error) {
 	g.mutex.Lock()
@@ -69,7 +79,7 @@ func (g *Gitea) connect(ctx context.Context, broken *gitea.Client) (_ *gitea.Cli
 	if err != nil {
 		return nil, err
 	}
-	if g.tunnel, err = g.cluster.OpenTunnel(ctx, namespace, "my-gitea-http", 3000); err != nil {
+	if g.tunnel, err = g.cluster.OpenTunnel(ctx, namespace, giteaService, 3000); err != nil {
 		return nil, err
 	}
 	stored := string(secret.Data["token"])

@@ -27,6 +27,8 @@ type Client struct {
 // Refusal is an error that trying again does not mend.
 type Refusal struct{ error }
 
+func (r Refusal) Unwrap() error { return r.error }
+
 // Login keeps the client's token if Gitea accepts it, and otherwise makes a new one with the password.
 func (c *Client) Login(ctx context.Context, password string) error {
 	if c.Token != "" {

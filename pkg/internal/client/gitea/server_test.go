@@ -11,7 +11,7 @@ import (
 )
 
 // startGitea runs a real Gitea on loopback until the test ends, and logs in as its administrator.
-func startGitea(t *testing.T) *Client {
+func startGitea(t *testing.T, dir string) *Client {
 	t.Helper()
 	program, err := exec.LookPath("gitea")
 	if err != nil {
@@ -20,7 +20,7 @@ func startGitea(t *testing.T) *Client {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	must(t, listener.Close())
-	dir, port := t.TempDir(), listener.Addr().(*net.TCPAddr).Port
+	port := listener.Addr().(*net.TCPAddr).Port
 	// CI runs as root.
 	must(t, os.WriteFile(filepath.Join(dir, "app.ini"), fmt.Appendf(nil, `I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
 [server]
@@ -34,7 +34,13 @@ SQLITE_JOURNAL_MODE = WAL
 INSTALL_LOCK = true
 [cron.update_checker]
 ENABLED = false
-`, port), 0o600))
+[repository]
+ROOT = /unused
+[repository]
+ROOT = %s/git repositories
+[lfs]
+ROOT = /another/setting
+`, port, dir), 0o600))
 	command := func(args ...string) *exec.Cmd {
 		return exec.Command(program, append([]string{"--work-path", dir, "--config", dir + "/app.ini"}, args...)...)
 	}
@@ -70,7 +76,9 @@ func must(t *testing.T, err error) {
 
 // TestGitea shares one server among its parts, which use different names.
 func TestGitea(t *testing.T) {
-	client := startGitea(t)
+	dir := t.TempDir()
+	client := startGitea(t, dir)
+	t.Run("PublishAll", func(t *testing.T) { testPublishAll(t, client, beside(dir)) })
 	for name, part := range map[string]func(*testing.T, *Client){
 		"UndoneCommits":       testUndoneCommits,
 		"MemoryStaysFlat":     testMemoryStaysFlat,

@@ -35,16 +35,7 @@ func Ready(pod *corev1.Pod) bool {
 	})
 }
 
-// Tunnel is a loopback port that leads to a pod, through the API server.
-type Tunnel struct {
-	// Address works until Close, or until the pod goes or a connection through it fails.
-	Address string
-	// Close frees the port and the connection to the API server. It may be called more than once.
-	Close func()
-}
-
-// OpenTunnel forwards a loopback port to a port of a ready pod of a Service. ctx bounds only the opening.
-func (c *Client) OpenTunnel(ctx context.Context, namespace, name string, port int) (*Tunnel, error) {
+func (c *Client) readyPod(ctx context.Context, namespace, name string) (*corev1.Pod, error) {
 	service, err := c.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -57,7 +48,24 @@ func (c *Client) OpenTunnel(ctx context.Context, namespace, name string, port in
 	if i < 0 {
 		return nil, fmt.Errorf("no pod of Service %s/%s is ready", namespace, name)
 	}
-	dialer, err := c.portForwardDialer(&pods[i])
+	return &pods[i], nil
+}
+
+// Tunnel is a loopback port that leads to a pod, through the API server.
+type Tunnel struct {
+	// Address works until Close, or until the pod goes or a connection through it fails.
+	Address string
+	// Close frees the port and the connection to the API server. It may be called more than once.
+	Close func()
+}
+
+// OpenTunnel forwards a loopback port to a port of a ready pod of a Service. ctx bounds only the opening.
+func (c *Client) OpenTunnel(ctx context.Context, namespace, name string, port int) (*Tunnel, error) {
+	pod, err := c.readyPod(ctx, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	dialer, err := c.portForwardDialer(pod)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +82,7 @@ func (c *Client) OpenTunnel(ctx context.Context, namespace, name string, port in
 		tunnel.Close()
 		return nil, context.Cause(ctx)
 	case err := <-failed:
-		return nil, fmt.Errorf("forwarding a port to Pod %s/%s: %w", namespace, pods[i].Name, err)
+		return nil, fmt.Errorf("forwarding a port to Pod %s/%s: %w", namespace, pod.Name, err)
 	case <-ready:
 	}
 	ports, _ := forwarder.GetPorts() // it fails only before ready
