@@ -17,14 +17,15 @@ func TestReport(t *testing.T) {
 		first:     made(70, 2e6),
 		creates:   []creation{made(50, 0), made(30, 7), made(40, 0)},
 		baselines: []creation{made(40, 0), made(60, 0)},
-		saved:     []float64{1.2},
+		saved:     []float64{0.6},
 		pushed:    []float64{1},
 		peakBytes: 90e6,
 	}
 	got := r.markdown(options{rows: strings.Split(allRows, ","), registryLog: "log"})
 	for _, want := range []string{
-		"| 40.0 s (30.0 to 50.0): 0.80 times | kind and kubectl, 50.0 s (40.0 to 60.0) | at most 0.85 times | yes |",
-		"| at most 1 times | no |", "| 7 | the first, 2 MB | 0 | no |", "| 90 MB |", "| cluster | 1.00 s | 10.00 s | 25% |",
+		"| 40.0 s (30.0 to 50.0): 0.80 times | kind and kubectl, 50.0 s (40.0 to 60.0) | at most 0.65 times | no |",
+		"| at most 0.7 times | yes |",
+		"| 7 | the first, 2 MB | 0 | no |", "| 90 MB |", "| cluster | 1.00 s | 10.00 s | 25% |",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, got)
@@ -54,13 +55,13 @@ func TestOnlyNewDownloadsCount(t *testing.T) {
 	}
 }
 
-func TestSpan(t *testing.T) {
-	steps := []step{{"plan", 0, 1}, {"app a", 2, 5}, {"app b", 3, 1}}
-	if got, err := span(steps, "app ", 2); got != 5 || err != nil {
-		t.Errorf("got %v and %v, want 5", got, err)
+func TestEachApplicationCountsOnce(t *testing.T) {
+	const table = "a-1\na-1 Synced Healthy\na-1 Synced Healthy\na-2 OutOfSync Healthy\nb-1 Synced Healthy\n"
+	if err := readUntilHealthy(strings.NewReader(table), "a-", 2); err == nil {
+		t.Error("one healthy Application passes for two")
 	}
-	if _, err := span(steps, "app ", 3); err == nil {
-		t.Error("a missing step is no error")
+	if err := readUntilHealthy(strings.NewReader(table+"a-2 Synced Healthy\n"), "a-", 2); err != nil {
+		t.Error(err)
 	}
 }
 

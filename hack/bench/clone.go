@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -11,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -28,16 +30,16 @@ func (b *bench) commit(ctx context.Context, value string) error {
 	return b.runAll(ctx, b.git("add", "."), b.git("commit", "-m", value))
 }
 
-// prepareClone makes a repository in Gitea, a clone of it and an Application, none of which idpbuilder manages.
-func (b *bench) prepareClone(ctx context.Context) error {
+// prepareClone makes a repository in Gitea and a clone of it, and returns the URL at which Argo CD finds it.
+func (b *bench) prepareClone(ctx context.Context) (string, error) {
 	ca, err := b.output(ctx, b.binary, "get", "ca", "--name", clusterName)
 	out, secretErr := b.output(ctx, b.binary, "get", "secrets", "--name", clusterName, "-p", "gitea", "-o", "json")
-	if err := errors.Join(err, secretErr); err != nil {
-		return err
+	if err := errors.Join(err, secretErr, os.RemoveAll(filepath.Join(b.dir, "pushed"))); err != nil {
+		return "", err
 	}
 	var secrets []struct{ Username, Token string }
 	if err := json.Unmarshal(out, &secrets); err != nil || len(secrets) == 0 {
-		return errors.Join(errors.New("get secrets shows no login for Gitea"), err)
+		return "", errors.Join(errors.New("get secrets shows no login for Gitea"), err)
 	}
 	admin := secrets[0]
 	remote := url.URL{
@@ -55,16 +57,23 @@ default = current
 url = %q
 `
 	if err := errors.Join(createRepository(ctx, remote, ca), b.write(map[string]string{
-		"ca.crt":      string(ca),
-		"pushed.yaml": application("pushed", "http://my-gitea-http.gitea.svc.cluster.local:3000"+remote.Path),
-		"gitconfig":   fmt.Sprintf(gitConfig, &remote),
+		"ca.crt":    string(ca),
+		"gitconfig": fmt.Sprintf(gitConfig, &remote),
 	})); err != nil {
+		return "", err
+	}
+	err = b.runAll(ctx, []string{"git", "init", "--initial-branch=main", filepath.Join(b.dir, "pushed")})
+	return "http://my-gitea-http.gitea.svc.cluster.local:3000" + remote.Path, err
+}
+
+// preparePushed deploys an Application that idpbuilder does not manage.
+func (b *bench) preparePushed(ctx context.Context) error {
+	repository, err := b.prepareClone(ctx)
+	if err != nil {
 		return err
 	}
-	if err := b.runAll(ctx, []string{"git", "init", "--initial-branch=main", filepath.Join(b.dir, "pushed")}); err != nil {
-		return err
-	}
-	if err := b.commit(ctx, "first"); err != nil {
+	files := map[string]string{"pushed.yaml": application("pushed", repository, ".")}
+	if err := cmp.Or(b.write(files), b.commit(ctx, "first")); err != nil {
 		return err
 	}
 	return b.runAll(ctx, b.git("push"), []string{"kubectl", "apply", "-f", filepath.Join(b.dir, "pushed.yaml")})

@@ -19,7 +19,7 @@ import (
 	"syscall"
 )
 
-const allRows = "create,unchanged,save,scale,registry,memory"
+const allRows = "create,second,unchanged,save,scale,registry,reference,memory"
 
 type options struct {
 	runs, saves         int
@@ -44,7 +44,7 @@ func main() {
 }
 
 func parseFlags() (o options, err error) {
-	flag.IntVar(&o.runs, "runs", 3, "how many clusters to measure on each side")
+	flag.IntVar(&o.runs, "runs", 5, "how many clusters to measure on each side")
 	flag.IntVar(&o.saves, "saves", 9, "how many saves, pushes and unchanged runs to measure")
 	rows := flag.String("rows", allRows, "what to measure")
 	flag.StringVar(&o.binary, "binary", "bin/idpbuilder", "the program to measure")
@@ -103,6 +103,18 @@ type bench struct {
 }
 
 func (b *bench) measure(ctx context.Context) error {
+	if slices.ContainsFunc(b.rows, func(row string) bool { return row != "reference" && row != "memory" }) {
+		if err := b.measureCore(ctx); err != nil {
+			return err
+		}
+	}
+	if b.wants("reference") {
+		return b.measureReference(ctx)
+	}
+	return nil
+}
+
+func (b *bench) measureCore(ctx context.Context) error {
 	// The first cluster fills the image cache, so its own time does not count.
 	err := b.withPlatform(ctx, func(made creation) error {
 		b.first = made
@@ -116,7 +128,7 @@ func (b *bench) measure(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err != nil || !slices.ContainsFunc([]string{"create", "scale", "registry"}, b.wants) {
+	if err != nil || !slices.ContainsFunc([]string{"create", "second", "scale", "registry"}, b.wants) {
 		return err
 	}
 	for range b.runs {
@@ -136,6 +148,11 @@ func (b *bench) round(ctx context.Context) error {
 	}
 	return b.withPlatform(ctx, func(made creation) error {
 		b.creates = append(b.creates, made)
+		if b.wants("second") {
+			if err := b.measureSecond(ctx); err != nil {
+				return err
+			}
+		}
 		if b.wants("scale") {
 			return b.measureScale(ctx)
 		}

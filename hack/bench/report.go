@@ -16,9 +16,14 @@ type results struct {
 	creates, baselines, unchanged []creation
 	// saved and pushed are the times until a change arrives: under dev, and by hand.
 	saved, pushed []float64
-	// few and many are the times of the package step, for fewApplications and manyApplications.
-	few, many []float64
-	peakBytes float64
+	// listed are the times of kubectl get applications.
+	listed []float64
+	// many and manyByHand are the times for manyApplications.
+	many, manyByHand []float64
+	// seconds are clusters made from a snapshot. The other three are of the reference platform.
+	seconds, references, starts, restores []creation
+	peakBytes                             float64
+	nodeMiB                               int
 }
 
 func totalSeconds(c creation) float64 { return c.seconds }
@@ -51,17 +56,22 @@ func spread(seconds []float64) string {
 func (r results) markdown(o options) string {
 	var out table
 	fmt.Fprintf(&out, "Medians and ranges of %d clusters a side, and of %d saves and unchanged runs,",
-		len(r.creates), o.saves)
+		max(len(r.creates), len(r.references)), o.saves)
 	fmt.Fprintf(&out, " on %s/%s with %d cores.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	out.header("Measure", "idpbuilder", "Compared with", "Target", "Met")
-	out.compare("`create`, images at hand", valuesOf(r.creates, totalSeconds),
-		"kind and kubectl", valuesOf(r.baselines, totalSeconds), 0.85)
-	if times := valuesOf(r.unchanged, totalSeconds); len(times) > 0 {
-		out.row("`create` with nothing changed", spread(times), "", "under 2 s", yesOrNo(median(times) < 2))
+	times := func(runs []creation) []float64 { return valuesOf(runs, totalSeconds) }
+	out.compare("`create`, images at hand", times(r.creates), "kind and kubectl", times(r.baselines), 0.65)
+	out.compare("`create --from-snapshot`", times(r.seconds), "kind and kubectl", times(r.baselines), 0.5)
+	out.compare("`start` of the reference platform", times(r.starts), "its `create`", times(r.references), 0.33)
+	out.compare("`snapshot restore` of it", times(r.restores), "its `create`", times(r.references), 0.45)
+	out.compare("`create` with nothing changed", times(r.unchanged), "`kubectl get applications`", r.listed, 5)
+	out.compare("A saved file to the changed object", r.saved, "`git push` and a refresh", r.pushed, 0.7)
+	out.compare(fmt.Sprintf("%d new Applications", manyApplications), r.many,
+		"one push, `kubectl apply` and a watch", r.manyByHand, 1)
+	if r.nodeMiB > 0 {
+		out.row("The reference platform's memory", fmt.Sprint(r.nodeMiB, " MiB"), "", "at most 2200 MiB",
+			yesOrNo(r.nodeMiB <= 2200))
 	}
-	out.compare("A saved file to the changed object", r.saved, "`git push` and a refresh", r.pushed, 1)
-	out.compare(fmt.Sprintf("%d Applications, package step", manyApplications), r.many,
-		fmt.Sprintf("%d Applications", fewApplications), r.few, 5)
 	const registry = "Registry bytes for a later cluster"
 	if o.wants("registry") && o.registryLog == "" {
 		out.row(registry, "not measured: give -registry-log", "", "0", "")
@@ -76,6 +86,8 @@ func (r results) markdown(o options) string {
 	}
 	out.shares("`create`", r.creates)
 	out.shares("the baseline", r.baselines)
+	out.shares("`create --from-snapshot`", r.seconds)
+	out.shares("`start`", r.starts)
 	out.shares("an unchanged `create`", r.unchanged)
 	return out.String()
 }

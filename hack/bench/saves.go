@@ -35,7 +35,7 @@ func (b *bench) measureSaves(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := b.prepareClone(ctx); err != nil {
+	if err := b.preparePushed(ctx); err != nil {
 		return err
 	}
 	stop, err := b.startDev(ctx)
@@ -96,7 +96,7 @@ func timeArrival(
 // startDev returns once dev watches a package.
 func (b *bench) startDev(ctx context.Context) (stop func(), err error) {
 	err = b.write(map[string]string{
-		"saved/app.yaml":             application("saved", "cnoe://manifests"),
+		"saved/app.yaml":             application("saved", "cnoe://manifests", "."),
 		"saved/manifests/value.yaml": configMap("saved", "first"),
 	})
 	if err != nil {
