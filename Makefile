@@ -11,7 +11,7 @@ BENCH_FLAGS ?=
 e2e = hack/with-engine --check && go test -tags e2e -count=1 -v -timeout 50m -exec $(CURDIR)/hack/with-engine -run '$(1)' $(E2E_FLAGS) ./hack/e2e
 
 .PHONY: build install demo test lint embedded-resources check-generated release
-.PHONY: e2e e2e-faults e2e-aws e2e-portal e2e-clusters e2e-images e2e-packages e2e-repositories soak smoke bench
+.PHONY: e2e e2e-faults e2e-aws e2e-portal e2e-clusters e2e-images e2e-packages e2e-repositories e2e-snapshots soak smoke bench
 
 build:
 	go build -o $(BINARY) ./cmd/idpbuilder
@@ -62,6 +62,9 @@ e2e-packages: build
 
 e2e-repositories: build
 	$(call e2e,^TestRepository)
+
+e2e-snapshots: build
+	$(call e2e,^TestSnapshots)
 
 soak: build
 	$(call e2e,^TestSoak)

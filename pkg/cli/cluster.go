@@ -25,6 +25,8 @@ type clusterFlags struct {
 	configPath string
 	// configCopy, when set, is read in place of the file of flags.
 	configCopy string
+	// unnamed says why the cluster is the one that it is, if nothing names it.
+	unnamed string
 	// config is the file of flags, once it has been read.
 	config config
 }
@@ -100,6 +102,23 @@ func (f *clusterFlags) choose(console *console) error {
 	return nil
 }
 
+// chooseWith is choose for a command that takes the cluster's name as an argument too.
+func (f *clusterFlags) chooseWith(console *console, args []string) error {
+	if len(args) == 1 {
+		if err := f.setName(args[0]); err != nil {
+			return err
+		}
+	}
+	return f.choose(console)
+}
+
+// defaultTo makes a snapshot's cluster the one that is meant if none is named.
+func (f *clusterFlags) defaultTo(from *workflow.Snapshot) {
+	if !isTyped(f.flags, "name") {
+		f.Name, f.unnamed = from.Cluster(), "the snapshot's"
+	}
+}
+
 // open chooses the cluster, and opens it for reading.
 func (f *clusterFlags) open(ctx context.Context, console *console) (*workflow.Platform, error) {
 	if err := f.choose(console); err != nil {
@@ -133,7 +152,7 @@ func (f *clusterFlags) readConfig(names ...string) (problems problem.List) {
 
 // notice says which cluster is used and why, and which file of flags.
 func (f *clusterFlags) notice() string {
-	reason := "the default"
+	reason := cmp.Or(f.unnamed, "the default")
 	if at, fromFile := f.config.place("name"); fromFile {
 		return fmt.Sprintf("using the cluster %s (named in %s)", f.Name, at)
 	} else if f.Context != "" {

@@ -28,7 +28,14 @@ a flag that is absent never resets one.`,
 	flags := addCreateFlags(command)
 	noExit := command.Flags().BoolP("no-exit", "n", false,
 		"keep running, and deploy each change to a local package, as dev does")
+	var from snapshotFlag
+	from.add(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		release, err := from.open(flags.clusterFlags, &flags.pass)
+		if err != nil {
+			return err
+		}
+		defer release()
 		if *noExit {
 			return develop(command, args, console, flags)
 		}
@@ -63,9 +70,8 @@ const (
 // createFlags are the flags of create, sync and dev.
 type createFlags struct {
 	*requestFlags
-	pass    workflow.Pass
-	output  *choice
-	timings bool
+	pass   workflow.Pass
+	report *reportFlags
 }
 
 func addCreateFlags(command *cobra.Command) *createFlags {
@@ -75,13 +81,13 @@ func addCreateFlags(command *cobra.Command) *createFlags {
 	flags.BoolVar(&f.pass.Recreate, "recreate", false, "delete the cluster first, with all that it remembers")
 	flags.BoolVar(&f.pass.Prune, "prune", false, "remove the packages that this run does not name")
 	flags.BoolVar(&f.pass.Upgrade, "upgrade", false, "move the cluster to this binary's components and built-in packages")
-	flags.BoolVar(&f.timings, "timings", false, "print where the run's time went")
-	f.output = addOutput(command, "text", "json")
+	f.report = addReportFlags(command)
 	return f
 }
 
 func (f *createFlags) buildPass(ctx context.Context) *workflow.Pass {
 	request := f.build(ctx) // first, since the file of flags may set the timeout
+	f.report.check(&request.Problems)
 	return newPass(f.flags, f.pass, request)
 }
 
@@ -92,5 +98,5 @@ func (f *createFlags) runOnce(ctx context.Context, console *console, detail slog
 	pass.Reporter = view
 	result, err := pass.Execute(ctx)
 	outcome, err := view.end(ctx, result, err)
-	return f.print(console, detail, outcome, err)
+	return f.report.print(console, f.clusterFlags, detail, outcome, err)
 }

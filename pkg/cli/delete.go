@@ -25,12 +25,7 @@ With --kube-context, take the platform off that cluster, and leave the cluster i
 	force := command.Flags().Bool("force", false,
 		"delete a kind cluster that something else made; with --kube-context, leave the Applications' resources behind")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if len(args) == 1 {
-			if err := cluster.setName(args[0]); err != nil {
-				return err
-			}
-		}
-		if err := cluster.choose(console); err != nil {
+		if err := cluster.chooseWith(console, args); err != nil {
 			return err
 		}
 		display := console.display(slog.LevelInfo)

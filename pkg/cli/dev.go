@@ -68,7 +68,7 @@ func (v *devView) End(result *workflow.Result, err error) error {
 	if errors.Is(err, workflow.ErrSuperseded) {
 		v.console.note(err.Error())
 	}
-	return v.flags.print(v.console, v.detail, outcome, err)
+	return v.flags.report.print(v.console, v.flags.clusterFlags, v.detail, outcome, err)
 }
 
 func (v *devView) Idle(err error) {

@@ -113,7 +113,7 @@ func (o *getOptions) clusters(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	const header = "NAME EXTERNAL-PORT KUBE-API TLS KUBE-PORT NODES"
+	const header = "NAME EXTERNAL-PORT KUBE-API TLS KUBE-PORT NODES STATUS"
 	return printRows(o.Out, o.output.value, clusters, header, func(c workflow.Cluster) []string {
 		var nodes []string
 		for _, node := range c.Nodes {
@@ -121,7 +121,7 @@ func (o *getOptions) clusters(ctx context.Context) error {
 		}
 		return []string{
 			c.Name, strconv.Itoa(c.ExternalPort), c.URLKubeAPI, strconv.FormatBool(c.TLSCheck), strconv.Itoa(c.KubePort),
-			strings.Join(nodes, ","),
+			strings.Join(nodes, ","), c.Status,
 		}
 	})
 }

@@ -32,9 +32,10 @@ func TestAChangeThatIsNotRunningIsNamedAndNotCounted(t *testing.T) {
 		{Kind: "Application", Name: "api", Package: "shop", State: "paused", Message: "Deployment api is paused"},
 	}
 	var synced, status strings.Builder
-	flags := &createFlags{output: &choice{value: "text"}}
+	flags := &reportFlags{output: &choice{value: "text"}}
 	console := &console{Streams: Streams{Out: io.Discard, Err: &synced}}
-	if err := flags.print(console, inOneLine, outcome{Outcome: outcomeHealthy, Applications: apps}, nil); err != nil {
+	ended := outcome{Outcome: outcomeHealthy, Applications: apps}
+	if err := flags.print(console, &clusterFlags{}, inOneLine, ended, nil); err != nil {
 		t.Fatal(err)
 	}
 	if err := printStatus(&status, &workflow.Status{Packages: []string{"shop"}, Applications: apps}); err != nil {

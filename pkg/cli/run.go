@@ -14,12 +14,17 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
-// addRunFlags adds the flags of the commands that change a cluster and wait for it.
-func addRunFlags(flags *pflag.FlagSet, pass *workflow.Pass) {
+// addWaitFlags adds the flags of the commands that wait for a cluster.
+func addWaitFlags(flags *pflag.FlagSet, pass *workflow.Pass) {
 	flags.DurationVar(&pass.Timeout, "timeout", 20*time.Minute,
 		"the longest that the run may take (the default does not run out while an image is being pulled)")
 	flags.DurationVar(&pass.Grace, "grace-period", time.Minute,
 		"how long a known fault may last, while nothing else progresses")
+}
+
+// addRunFlags adds the flags of those that change it first.
+func addRunFlags(flags *pflag.FlagSet, pass *workflow.Pass) {
+	addWaitFlags(flags, pass)
 	flags.BoolVar(&pass.NoWait, "no-wait", false, "return once everything is applied")
 	flags.BoolVar(&pass.Volumes, "delete-volumes", false,
 		"delete the volumes that the packages no longer have, and the repositories of their removed Gitea accounts")
@@ -61,6 +66,7 @@ type outcome struct {
 	// forwardPort is the port to forward, where none is published.
 	forwardPort int
 	took        time.Duration
+	trace       progress.Trace
 }
 
 // runView shows one run while it lasts.
@@ -88,6 +94,7 @@ func (v runView) end(ctx context.Context, result *workflow.Result, err error) (o
 		Problems:     append(problem.List{}, result.Warnings...),
 		forwardPort:  result.ForwardPort,
 		took:         time.Since(v.began),
+		trace:        v.Trace(),
 	}
 	if v.noWait {
 		o.Outcome = outcomeApplied

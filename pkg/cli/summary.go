@@ -2,18 +2,49 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/spf13/cobra"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
+// reportFlags say what is shown of a run that has ended.
+type reportFlags struct {
+	output  *choice
+	timings bool
+	trace   string
+}
+
+func addReportFlags(command *cobra.Command) *reportFlags {
+	f := &reportFlags{}
+	command.Flags().BoolVar(&f.timings, "timings", false, "print where the run's time went")
+	command.Flags().StringVar(&f.trace, "trace", "", "write the run's steps to this `file`, for ui.perfetto.dev")
+	f.output = addOutput(command, "text", "json")
+	return f
+}
+
+func (f *reportFlags) check(problems *problem.List) {
+	if faults, ok := errors.AsType[problem.List](checkWritable("--trace", f.trace)); ok {
+		problems.Add(faults)
+	}
+}
+
 // print shows how a run ended, and returns its error.
-func (f *createFlags) print(console *console, detail slog.Level, o outcome, err error) error {
+func (f *reportFlags) print(console *console, cluster *clusterFlags, detail slog.Level, o outcome, err error) error {
+	if f.trace != "" {
+		text, _ := json.Marshal(o.trace) // It has only strings and whole numbers.
+		err = cmp.Or(err, os.WriteFile(f.trace, text, 0o644))
+	}
 	if f.timings {
 		lines := [][]string{{"STEP", "START", "TOOK"}}
 		for _, step := range o.Steps {
@@ -30,7 +61,7 @@ func (f *createFlags) print(console *console, detail slog.Level, o outcome, err 
 	case err != nil:
 		return err
 	case detail == inFull:
-		return printSummary(console.Out, o, f.clusterFlags)
+		return printSummary(console.Out, o, cluster)
 	}
 	console.say("%s %s after %.1fs", time.Now().Format(time.TimeOnly), tally(o), o.took.Seconds())
 	return nil

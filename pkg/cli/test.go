@@ -21,6 +21,7 @@ type testFlags struct {
 	test        workflow.Test
 	from, junit string
 	output      *choice
+	snapshot    snapshotFlag
 }
 
 func newTest(console *console, args []string) *cobra.Command {
@@ -49,6 +50,7 @@ tests, and delete the cluster. That finds what a fresh install hides, such as a 
 		"run only the tests of these packages, Applications or files: `names` or globs")
 	flags.StringVar(&f.from, "from", "",
 		"rehearse the upgrade from this Git `revision`, on a new cluster (REF... is the merge base with REF)")
+	f.snapshot.add(command)
 	flags.BoolVar(&f.test.Keep, "keep", false, "keep what the tests have made, and the cluster of --from")
 	flags.StringVar(&f.junit, "junit", "", "also write the results to this `file`, as JUnit XML")
 	flags.StringVar(&f.test.Bundle, "bundle", "", "after a failure, save events and logs in this `directory`")
@@ -59,6 +61,11 @@ tests, and delete the cluster. That finds what a fresh install hides, such as a 
 
 func (f *testFlags) run(ctx context.Context, console *console, args []string) error {
 	named, fixedPort := isTyped(f.flags, "name"), f.flags.Changed("port") // before the file of flags gives them
+	release, err := f.snapshot.open(f.clusterFlags, &f.pass)
+	if err != nil {
+		return err
+	}
+	defer release()
 	request := f.build(ctx)
 	if err := checkWritable("--junit", f.junit); err != nil {
 		return err
@@ -68,9 +75,10 @@ func (f *testFlags) run(ctx context.Context, console *console, args []string) er
 	test.Pass, test.Stage = newPass(f.flags, f.pass, request), stages.begin
 
 	var report testReport
-	var err error
 	if f.flags.Changed("from") {
-		if !named {
+		if !named && test.Snapshot != nil {
+			test.Name = test.Snapshot.Cluster()
+		} else if !named {
 			test.Name = workflow.RehearsalName()
 		}
 		report, err = f.rehearse(ctx, args, workflow.Rehearsal{Test: test, FixedPort: fixedPort})

@@ -36,7 +36,7 @@ type Display struct {
 // NewDisplay starts a display, which must be closed before anything else is written to out.
 func NewDisplay(out io.Writer, options Options) *Display {
 	d := &Display{options: options, out: out, bars: map[string]*mpb.Bar{}}
-	d.began, d.byName = time.Now(), map[string]*row{}
+	d.began, d.byName, d.phases = time.Now(), map[string]*row{}, map[string][]phase{}
 	if options.Live && options.Level == slog.LevelInfo {
 		d.live = mpb.New(mpb.WithOutput(out), mpb.WithAutoRefresh(), mpb.PopCompletedMode(),
 			mpb.WithRefreshRate(100*time.Millisecond))

@@ -65,6 +65,7 @@ type table struct {
 	began  time.Time
 	rows   []*row
 	byName map[string]*row
+	phases map[string][]phase
 }
 
 // update returns a row as it was and as it is. A new row had no name.
@@ -80,6 +81,9 @@ func (t *table) update(name string, state State, detail string) (before, after r
 	}
 	if state != Running && r.state != state {
 		r.ended = time.Now()
+	}
+	if state == Running && (r.state != state || r.detail != detail) {
+		t.phases[name] = append(t.phases[name], phase{detail, time.Now()})
 	}
 	if r.state != state || r.detail != detail {
 		r.state, r.detail, r.changes = state, detail, r.changes+1

@@ -11,6 +11,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/snapshot"
 )
 
 // Target is the cluster that a command names. It may not exist yet. One value serves a series of runs, one at a time.
@@ -68,6 +69,18 @@ type Network struct {
 type Starter interface {
 	// Start starts them, and inspects the cluster again. Some engines tell only then that it was never finished.
 	Start(ctx context.Context) (Status, error)
+	// Stop stops them, and reports whether any was running.
+	Stop(ctx context.Context, reporter progress.Reporter) (bool, error)
+}
+
+// Snapshotter is a target whose state can be kept in a file.
+type Snapshotter interface {
+	// Save is for a cluster that Inspect has found running, and that remembers state. binary is this program's version.
+	Save(ctx context.Context, path, binary string, state *record.State, r progress.Reporter, say func(string)) error
+	// RestoredFrom reports whether there is a cluster, and the ID of the snapshot that it last came from.
+	RestoredFrom(ctx context.Context) (exists bool, id string, err error)
+	// Restore replaces any cluster of ours by a verified snapshot, and starts it. A problem.List changes nothing.
+	Restore(ctx context.Context, from *snapshot.Snapshot, state *record.State, r progress.Reporter, say func(string)) error
 }
 
 // RestartWatcher is a target that can tell when a node restarts. Each method returns the name of a node that has

@@ -108,22 +108,25 @@ func glance(cluster *observe.Observer, known assess.Repositories, ref kube.Ref, 
 	}
 	root := newNode(ref, pkg)
 	root.memory = first(ref)
-	root.assess(assess.View{Cluster: cluster, Repositories: known, Restarted: !restart.IsZero()}, first, time.Now())
+	root.assess(assess.View{Cluster: cluster, Repositories: known, Restart: restart}, first, time.Now())
 	return root
 }
 
 // Broken reports whether an Application is in trouble that a run is unlikely to mend. Drift is not, unless a run
-// has failed on it before. Just after a restart everything is starting, so only a known fault counts.
+// has failed on it before. Just after a restart, what is only starting has faults too, so nothing else counts.
 func Broken(
 	cluster *observe.Observer, known assess.Repositories, ref kube.Ref, pkg string, failedBefore, restarted bool,
 ) bool {
+	if restarted && !failedBefore {
+		return false
+	}
 	return slices.ContainsFunc(glance(cluster, known, ref, pkg, time.Time{}).all(), func(n *node) bool {
 		findings := n.verdict.Findings
 		fault := slices.ContainsFunc(findings.All(), func(finding diagnose.Finding) bool {
 			return finding.Kind == diagnose.Cause && !finding.Transient
 		})
 		exists, curable := n.seen > 0, n.verdict.Action.Verb != assess.None
-		return fault || !findings.OnlySettling() && (failedBefore || exists && !curable && !restarted)
+		return fault || !findings.OnlySettling() && (failedBefore || exists && !curable)
 	})
 }
 

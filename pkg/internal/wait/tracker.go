@@ -24,22 +24,23 @@ const unknownVersion = ^uint64(0)
 
 // Applications follows all that one run applies.
 type Applications struct {
-	client    *kube.Client
-	monitor   *Monitor
-	reporter  progress.Reporter
-	known     assess.Repositories
-	restarted bool
-	trackers  []*Tracker
+	client   *kube.Client
+	monitor  *Monitor
+	reporter progress.Reporter
+	known    assess.Repositories
+	restart  time.Time
+	trackers []*Tracker
 
 	mutex  sync.Mutex
 	pushed map[string]assess.Push
 }
 
-// NewApplications follows none yet. With restarted, no status is believed until Argo CD has compared again.
+// NewApplications follows none yet. After a node's start, no status is believed until Argo CD has compared again.
 func NewApplications(
-	client *kube.Client, monitor *Monitor, reporter progress.Reporter, known assess.Repositories, restarted bool,
+	client *kube.Client, monitor *Monitor, reporter progress.Reporter, known assess.Repositories,
+	starts map[string]time.Time,
 ) *Applications {
-	return &Applications{client: client, monitor: monitor, reporter: reporter, known: known, restarted: restarted}
+	return &Applications{client: client, monitor: monitor, reporter: reporter, known: known, restart: Latest(starts)}
 }
 
 // Pushed notes the commit that every Application of a repository must come to.
@@ -56,7 +57,7 @@ func (a *Applications) view() assess.View {
 	defer a.mutex.Unlock()
 	return assess.View{
 		Cluster: a.monitor.cluster, Pushed: a.pushed, Repositories: a.known,
-		Restarted: a.restarted, Epoch: a.monitor.epoch(),
+		Restart: a.restart, Epoch: a.monitor.epoch(),
 	}
 }
 

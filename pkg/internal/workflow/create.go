@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
@@ -38,6 +39,13 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	}
 	defer held.Release()
 
+	restored := false
+	if r.Snapshot != nil {
+		if restored, err = r.restoreFirst(ctx, cluster, in); err != nil {
+			return result, planning.end(err)
+		}
+		r.Recreate = false
+	}
 	var about scope
 	err = r.outlastRestarts(ctx, cluster, func(r Run) error {
 		found, change, err := r.prepare(ctx, cluster, held, in, result)
@@ -49,6 +57,9 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 		}
 		return r.carryOut(ctx, cluster, held, found, change, about, result)
 	})
+	if restored && isBadInput(err) { // It is not wrapped, since that would say that nothing has changed.
+		err = fmt.Errorf("the snapshot is restored, and nothing has been applied to it: %s", err.Error())
+	}
 	return result, cmp.Or(held.Lost(), err)
 }
 
@@ -64,15 +75,22 @@ func (r Run) prepare(
 	if in, err = in.retryWithAuthorities(ctx, found.recorded.Credentials.Network.ExtraCA); err != nil {
 		return found, change, err
 	}
+	change, said, err := r.planAndCheck(ctx, cluster, in, found, say)
+	return found, change, r.report(change, said, err, result)
+}
+
+func (r Run) planAndCheck(
+	ctx context.Context, cluster target.Target, in *inputs, found inspected, say func(string),
+) (target.Change, remarks, error) {
 	change, said, err := r.plan(ctx, cluster, in, found, say)
 	if err != nil {
-		return found, change, err
+		return change, remarks{}, err
 	}
 	written := change
 	written.Plan = said.written
 	problems, err := preflight(ctx, cluster, found.Client, in, written)
 	said.problems = append(in.ignore.Filter(said.problems), problems...)
-	return found, change, r.report(change, said.remarks, err, result)
+	return change, said.remarks, err
 }
 
 // carryOut ensures the cluster, writes the plan to its record, and applies it.

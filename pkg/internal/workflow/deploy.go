@@ -31,7 +31,7 @@ func (r Run) deploy(
 	noWait := r.NoWait && !r.Volumes
 
 	monitor := wait.NewMonitor(env.Cluster, r.Grace)
-	applications := wait.NewApplications(env.Client, monitor, r.Reporter, wait.Known(p), restarted)
+	applications := wait.NewApplications(env.Client, monitor, r.Reporter, wait.Known(p), found.Restarts)
 	removals := apply.Removals{
 		Env: env, Monitor: monitor, Reporter: r.Reporter, Store: store, Plan: p, Awaited: about.awaitsRemovalOf,
 	}
@@ -51,6 +51,10 @@ func (r Run) deploy(
 		// What was removed may have taken a claim with it, whose volume the next claim of that name should get.
 		when(len(leaving) > 0, func() error { return volumes.Protect(ctx, env, monitor, *rec) }),
 		func() error { return apply.Secrets(ctx, env, store, p, change.Credentials, leaving) },
+		func() (err error) {
+			packages.Current, err = apply.PublishDirectories(ctx, env, r.Reporter, p)
+			return err
+		},
 		func() error { return packages.PublishRepositories(ctx, p) },
 		func() error { return packages.Apply(ctx, p) },
 		func() error { return apply.DNS(ctx, env, monitor, p) },

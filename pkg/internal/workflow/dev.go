@@ -76,6 +76,7 @@ func (d Dev) Execute(ctx context.Context) error {
 		}
 		// What destroys is done once, as it was typed. A half-saved file of flags must not prune the packages.
 		pass.Recreate, pass.Prune, pass.Volumes, pass.Existing = false, false, false, true
+		pass.Snapshot = nil
 	}
 }
 

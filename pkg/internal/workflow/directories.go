@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/imagecache"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind/snapshot"
 )
 
 // imageCacheVariable names the image cache's directory, or turns it off.
@@ -17,6 +18,18 @@ func cacheDir() (string, error) {
 		return "", fmt.Errorf("finding a directory for the cache: %w", err)
 	}
 	return filepath.Join(dir, "idpbuilder"), nil
+}
+
+// snapshotStore is not in the cache, which anything may empty, nor among the settings, which people publish.
+func snapshotStore() (snapshot.Store, error) {
+	if chosen := os.Getenv("IDPBUILDER_SNAPSHOTS"); chosen != "" {
+		return snapshot.Store{Dir: chosen}, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return snapshot.Store{}, fmt.Errorf("finding a directory for snapshots: %w: set IDPBUILDER_SNAPSHOTS", err)
+	}
+	return snapshot.Store{Dir: filepath.Join(home, ".idpbuilder", "snapshots")}, nil
 }
 
 // imageCache returns the cache, and whether clusters are to use it.

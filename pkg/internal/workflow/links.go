@@ -43,14 +43,19 @@ func (p *Platform) installedPlan(ctx context.Context) (_ *plan.Plan, login crede
 	if err != nil {
 		return nil, login, err
 	}
+	installed, err := planOf(state)
+	return installed, state.Credentials, err
+}
+
+func planOf(state *record.State) (*plan.Plan, error) {
 	catalog, err := Catalog()
 	if err != nil {
-		return nil, login, err
+		return nil, err
 	}
 	// A run has accepted all of this. CoreOnly keeps out the members that only this binary has.
 	installed, _ := plan.Make(plan.Input{
 		Platform: state.Platform, Credentials: state.Credentials, Catalog: catalog,
 		Stored: state.Sources, Overrides: state.Stored, Selection: plan.Selection{CoreOnly: true},
 	})
-	return installed, state.Credentials, nil
+	return installed, nil
 }

@@ -43,6 +43,12 @@ type Platform struct {
 	restarts map[string]time.Time
 }
 
+// notRunning is the error for a cluster that the engine can still describe.
+type notRunning struct {
+	error
+	found cluster.Description
+}
+
 // clusterList lists clusters, and gives access to one of them.
 type clusterList struct {
 	names   []string
@@ -94,9 +100,9 @@ func (l Locator) list(ctx context.Context) (clusterList, error) {
 	list.connect = func(p *Platform) error {
 		found, err := engine.Inspect(ctx, p.Name)
 		if err == nil && found.State != cluster.Running {
-			return fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", p.Name, found.State)
+			return notRunning{cluster.NotRunning(p.Name, found.State), found}
 		}
-		p.restarts = found.Boots.Restarts(time.Now())
+		p.restarts = found.Restarts(time.Now())
 		p.config, err = engine.RESTConfig(ctx, p.Name)
 		return err
 	}

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,8 @@ type Cluster struct {
 	TLSCheck     bool `json:"TlsCheck"`
 	ExternalPort int
 	Nodes        []Node
+	// Status is running, stopped, half-built or unreachable.
+	Status string
 }
 
 // Node is one node of a Cluster.
@@ -50,12 +53,15 @@ func (l Locator) Clusters(ctx context.Context, warn func(string)) ([]Cluster, er
 	}
 	clusters := []Cluster{}
 	for _, name := range list.names {
-		row := Cluster{Name: name, Nodes: []Node{}}
+		row := Cluster{Name: name, Nodes: []Node{}, Status: "running"}
 		p, err := list.open(ctx, name)
 		if err == nil {
 			err = p.describe(ctx, &row)
 		}
-		if err != nil {
+		if idle, ok := errors.AsType[notRunning](err); ok {
+			row.Status, row.ExternalPort = idle.found.State.String(), idle.found.Platform.Port
+		} else if err != nil {
+			row.Status = "unreachable"
 			warn(err.Error())
 		}
 		clusters = append(clusters, row)

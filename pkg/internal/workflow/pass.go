@@ -25,14 +25,17 @@ type Pass struct {
 }
 
 // Execute does the pass. It keeps the installed packages that it found, so that a second call need not ask again.
-func (p *Pass) Execute(ctx context.Context) (*Result, error) {
+func (p *Pass) Execute(ctx context.Context) (*Result, error) { return p.within(ctx, p.execute) }
+
+// within does something under the pass's timeout.
+func (p *Pass) within(ctx context.Context, do func(context.Context) (*Result, error)) (*Result, error) {
 	withTimeout := context.WithTimeout
 	if p.OutlastPulls {
 		withTimeout = wait.WithPullTimeout
 	}
 	ctx, cancel := withTimeout(ctx, p.Timeout)
 	defer cancel()
-	result, err := p.execute(ctx)
+	result, err := do(ctx)
 	if err != nil && !isUnhealthy(err) && wait.TimedOut(ctx) {
 		// The cause is not wrapped: what the deadline cut short is no fault of the input.
 		err = fmt.Errorf("--timeout ran out after %s: %s", p.Timeout, err.Error())
@@ -41,7 +44,8 @@ func (p *Pass) Execute(ctx context.Context) (*Result, error) {
 }
 
 func (p *Pass) execute(ctx context.Context) (*Result, error) {
-	if !p.OrInstalled || len(p.Packages)+len(p.Repos.Dirs) > 0 || p.Prune || p.Recreate || p.Problems.Err() != nil {
+	if !p.OrInstalled || len(p.Packages)+len(p.Repos.Dirs) > 0 || p.Prune || p.Recreate || p.Snapshot != nil ||
+		p.Problems.Err() != nil {
 		return p.Run.Execute(ctx)
 	}
 	platform, err := p.locator().Open(ctx)

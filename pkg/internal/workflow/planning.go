@@ -48,7 +48,8 @@ func (r Run) plan(
 
 	// Finding out what the nodes can run may pull an image, which bad input must not. A removal is never held up.
 	machine, _ := cluster.(target.Machine)
-	if problems.Err() != nil || len(r.Remove) > 0 {
+	// Nodes that are yet to be restored cannot be asked.
+	if problems.Err() != nil || len(r.Remove) > 0 || found.State == target.Stopped {
 		machine = nil
 	}
 	said, err := planFor(ctx, machine, intent, input, say, func(input plan.Input) planned {

@@ -18,6 +18,8 @@ type Run struct {
 	Recreate, Prune, Upgrade, NoWait bool
 	// Remove names packages to take away from a cluster that exists.
 	Remove []string
+	// Snapshot, when set, is what the cluster starts from.
+	Snapshot *Snapshot
 	// Existing refuses to make a cluster.
 	Existing bool
 	// Watcher, when set, is given the local directories of the packages.

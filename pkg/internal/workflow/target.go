@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
@@ -20,6 +21,16 @@ func openTarget(ctx context.Context, name, kubeContext string, reporter progress
 		cache = imagecache.Cache{}
 	}
 	return kind.Open(ctx, name, cache, reporter.Debug), nil
+}
+
+// able returns a cluster of ours as one of the optional interfaces. It is none of them if no engine answers.
+func able[T any](ctx context.Context, cluster target.Target) (T, error) {
+	capable, ok := cluster.(T)
+	if ok {
+		return capable, nil
+	}
+	status, err := cluster.Inspect(ctx)
+	return capable, cmp.Or(err, status.NoPlatform)
 }
 
 // openCluster returns the cluster that the run names, which its environment may have from the pass before.

@@ -90,7 +90,7 @@ func (t Test) checkForNewCluster(ctx context.Context) error {
 	defer cancel()
 	run := t.Run
 	run.env, run.Reporter, run.Existing = &environment.Environment{}, progress.Silent(), false
-	run.Cache = render.NewCache()
+	run.Cache, run.Snapshot = render.NewCache(), nil
 	defer run.Cache.Close()
 	in, err := run.read(ctx)
 	if err != nil {
@@ -101,7 +101,8 @@ func (t Test) checkForNewCluster(ctx context.Context) error {
 		return err
 	}
 	if status, err := cluster.Inspect(ctx); isBadInput(err) || err == nil && status.State != target.Absent {
-		return problem.New("--from makes a cluster of its own, and %s exists: leave out --name, or delete that", t.Name)
+		return problem.New("--from makes a cluster of its own, and %s exists: delete that, or leave out what names it",
+			t.Name)
 	} else if err != nil {
 		return err
 	}
@@ -117,9 +118,14 @@ func (t Test) checkForNewCluster(ctx context.Context) error {
 // passes returns the two deployments. Each has its own flags and no others, where a cluster would keep what a flag
 // has once given it. Only what cannot change in a cluster is the working copy's in both.
 func (r Rehearsal) passes() (first, second Test) {
-	before, earlierFaults := r.Before.settle(target.Defaults(r.Name))
-	after, faults := r.settle(target.Defaults(r.Name))
-	if !r.FixedPort {
+	base := target.Defaults(r.Name)
+	if r.Snapshot != nil { // Its nodes and ports cannot change.
+		base.Node, base.Platform.Port = r.Snapshot.Node, r.Snapshot.Platform.Port
+		base.Platform.Protocol = r.Snapshot.Platform.Protocol
+	}
+	before, earlierFaults := r.Before.settle(base)
+	after, faults := r.settle(base)
+	if !r.FixedPort && r.Snapshot == nil {
 		after.Platform.Port = freePort(after.Node.ListenAddress, after.Platform.Port)
 	}
 	before.Node, before.Platform.Port, before.Platform.Protocol = after.Node, after.Platform.Port, after.Platform.Protocol
@@ -134,7 +140,11 @@ func (r Rehearsal) passes() (first, second Test) {
 	first, second = with(r.Before, before), with(r.Request, after)
 	first.Name, first.Network = r.Name, r.Network
 	first.Problems, second.Problems = slices.Concat(first.Problems, earlierFaults), slices.Concat(second.Problems, faults)
-	second.Existing, second.Prune, second.afresh = true, true, true
+	second.Existing, second.Prune, second.afresh, second.Snapshot = true, true, true, nil
+	// What the snapshot has beyond the revision would otherwise be removed as a part of the upgrade.
+	if r.Snapshot != nil {
+		first.Prune, first.afresh = true, true
+	}
 	return first, second
 }
 

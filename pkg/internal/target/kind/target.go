@@ -37,6 +37,8 @@ type Target struct {
 type running struct {
 	client *kube.Client
 	boots  cluster.Boots
+	// restored is the ID of the snapshot that it came from, if any.
+	restored string
 	// connections is how many the client had made when the engine last confirmed the boots.
 	connections int64
 	// made is what the cluster was made with.
@@ -47,6 +49,7 @@ type running struct {
 
 var (
 	_ target.Starter        = (*Target)(nil)
+	_ target.Snapshotter    = (*Target)(nil)
 	_ target.RestartWatcher = (*Target)(nil)
 	_ target.Machine        = (*Target)(nil)
 	_ target.Emulator       = (*Target)(nil)
@@ -97,7 +100,8 @@ func (t *Target) Inspect(ctx context.Context) (target.Status, error) {
 	case found.State != cluster.Running:
 		return t.status(target.Absent), nil
 	}
-	t.running = running{boots: found.Boots, made: target.Settings{Platform: found.Platform, Node: found.Node}}
+	made := target.Settings{Platform: found.Platform, Node: found.Node}
+	t.running = running{boots: found.Boots, restored: found.Snapshot, made: made}
 	config, err := t.engine.AwaitAPI(ctx, t.name)
 	if err != nil {
 		return target.Status{}, err
@@ -121,7 +125,7 @@ func (t *Target) status(state target.State) target.Status {
 	return target.Status{
 		State:      state,
 		Client:     t.running.client,
-		Restarts:   t.running.boots.Restarts(time.Now()),
+		Restarts:   cluster.Description{Boots: t.running.boots, Snapshot: t.running.restored}.Restarts(time.Now()),
 		NoPlatform: NoCluster(t.name),
 	}
 }
@@ -137,6 +141,26 @@ func (t *Target) Start(ctx context.Context) (target.Status, error) {
 			"see its container's log, or make the cluster anew with --recreate", t.name)
 	}
 	return status, err
+}
+
+// Stop implements target.Starter.
+func (t *Target) Stop(ctx context.Context, reporter progress.Reporter) (bool, error) {
+	found, err := t.engine.Inspect(ctx, t.name)
+	switch {
+	case err != nil:
+		return false, err
+	case found.State == cluster.Absent:
+		return false, NoCluster(t.name)
+	case found.State == cluster.Foreign:
+		return false, problem.New("this idpbuilder did not make the kind cluster %s, and leaves it alone", t.name)
+	case found.State == cluster.Running:
+		// A cluster that is deleted while it is stopped cannot hand them over.
+		if err := t.salvageImages(ctx); err != nil {
+			reporter.Debug(fmt.Sprintf("keeping the images of %s: %v", t.name, err))
+		}
+	}
+	t.running = running{}
+	return len(found.Boots) > 0, t.engine.Stop(ctx, t.name)
 }
 
 // AwaitRestart implements target.RestartWatcher.

@@ -37,7 +37,7 @@ func Application(app *argo.Application, view View, memory Memory, now time.Time)
 	current := !from.behind && argocd.ComparedToSpec(app) && len(faults) == 0 &&
 		app.Status.Sync.Status != argo.SyncStatusCodeUnknown
 	// Only a recent comparison says anything about an outside source, or about pods that have restarted.
-	fresh := current && (memory.Compared || !from.outside && !view.Restarted)
+	fresh := current && (memory.Compared || !from.outside && view.Restart.IsZero())
 	_, refreshing := app.IsRefreshRequested()
 	switch manual := argocd.Automated(app) == nil; {
 	case refreshing && memory.refreshes > 0, !fresh && (!manual || !memory.Compared):
@@ -55,7 +55,7 @@ const comparing = "waiting for Argo CD to compare it with its source"
 // uncompared is the verdict while the status does not describe what the run has applied.
 func uncompared(app *argo.Application, view View, memory Memory, current bool, now time.Time) Verdict {
 	verdict, refresh := memory.waiting(comparing), Refresh
-	if current && view.Restarted && !memory.Compared {
+	if current && !view.Restart.IsZero() && !memory.Compared {
 		verdict = memory.waiting("its health is stale: Argo CD has not compared it since the node restarted")
 	}
 	if faults := argocd.ComparisonErrors(app); len(faults) > 0 {
@@ -84,7 +84,7 @@ func compared(app *argo.Application, view View, memory Memory, now time.Time) (V
 			memory.Children = append(memory.Children, ref)
 		}
 	}
-	verdict, memory := resources(app, view.Cluster, memory, now)
+	verdict, memory := resources(app, view, memory, now)
 	verdict.Action, memory = nextAction(app, view, memory, now)
 	memory.syncFault = lastSyncFault(app, view.Cluster, memory.syncFault, now)
 

@@ -160,7 +160,9 @@ func TestApplication(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			app, view, now := done(test.app...), viewOf(), time.Now()
-			view.Restarted = test.restarted
+			if test.restarted {
+				view.Restart = now.Add(-time.Minute)
+			}
 			var actions []Action
 			verdict, memory := Application(app, view, Memory{}, now)
 			for verdict.Action.Verb != None && len(actions) < 5 {
@@ -256,6 +258,13 @@ func TestAContainerMustStayUp(t *testing.T) {
 		return pod
 	}
 	probe := &corev1.Probe{}
+	// rebooted returns a pod whose node came up a minute ago, and whose container's last run began some time before now.
+	rebooted := func(lastRun time.Duration) []metav1.Object {
+		again := pod("a", probe, 1, 0)
+		last := &corev1.ContainerStateTerminated{StartedAt: metav1.NewTime(start.Add(-lastRun))}
+		again.Status.ContainerStatuses[0].LastTerminationState.Terminated = last
+		return []metav1.Object{again}
+	}
 	for name, test := range map[string]struct {
 		pods []metav1.Object
 		want time.Duration
@@ -265,12 +274,17 @@ func TestAContainerMustStayUp(t *testing.T) {
 		"with a probe":                  {[]metav1.Object{pod("a", probe, 0, 0)}, 3500 * time.Millisecond, false},
 		"with none":                     {[]metav1.Object{pod("a", nil, 0, 0)}, 3 * time.Second, true},
 		"after a restart":               {[]metav1.Object{pod("a", probe, 1, 0)}, 10 * time.Second, true},
+		"that ended with its node":      {rebooted(time.Hour), 3500 * time.Millisecond, false},
+		"that crashed since its node":   {rebooted(time.Second), 10 * time.Second, true},
 		"on a node whose clock is fast": {[]metav1.Object{pod("a", nil, 0, time.Hour)}, 3 * time.Second, true},
 		"that has long been up":         {[]metav1.Object{pod("a", probe, 0, -time.Hour)}, 0, false},
 		"beside a settled replica":      {[]metav1.Object{pod("a", probe, 0, -time.Hour), pod("b", probe, 0, 0)}, 0, false},
 	} {
 		view, got := viewOf(test.pods...), time.Duration(0)
-		verdict, memory := Application(done(), view, Memory{}, start)
+		if strings.HasSuffix(name, "its node") {
+			view.Restart = start.Add(-time.Minute)
+		}
+		verdict, memory := Application(done(), view, Memory{Compared: true}, start)
 		blocks := !verdict.Findings.OnlySettling()
 		for len(verdict.Findings) > 0 && got < time.Minute {
 			got += 500 * time.Millisecond

@@ -41,8 +41,8 @@ type View struct {
 	// Pushed has what the run has published, by the repository's URL without .git.
 	Pushed       map[string]Push
 	Repositories Repositories
-	// Restarted says that a node has lately restarted, so a status may be from before that.
-	Restarted bool
+	// Restart is when a node has lately restarted, or else zero. A status may be from before that.
+	Restart time.Time
 	// Epoch grows whenever anything in the run progresses.
 	Epoch int
 }

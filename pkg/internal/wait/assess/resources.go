@@ -18,9 +18,9 @@ import (
 
 // resources explains the resources that are not healthy and the hooks that are running, and finds the workloads
 // that hold a change back.
-func resources(app *argo.Application, cluster *observe.Observer, memory Memory, now time.Time) (Verdict, Memory) {
-	verdict := Verdict{State: Healthy}
-	containers := uptimes{before: memory.upSince, since: map[string]time.Time{}, now: now}
+func resources(app *argo.Application, view View, memory Memory, now time.Time) (Verdict, Memory) {
+	verdict, cluster := Verdict{State: Healthy}, view.Cluster
+	containers := uptimes{before: memory.upSince, since: map[string]time.Time{}, now: now, restart: view.Restart}
 	for _, resource := range app.Status.Resources {
 		ref, health := argocd.ResourceRef(resource), cmp.Or(resource.Health, &argo.HealthStatus{Status: "Healthy"})
 		if resource.Hook || argocd.IsApplication(ref) {

@@ -27,7 +27,15 @@ const (
 type uptimes struct {
 	// before is what the last look knew, and since what this one does, by the container's ID.
 	before, since map[string]time.Time
-	now           time.Time
+	// restart is that of the View.
+	now, restart time.Time
+}
+
+// crashed reports whether a container's last run has ended for another reason than its node's restart.
+func (u uptimes) crashed(status corev1.ContainerStatus) bool {
+	last := status.LastTerminationState.Terminated
+	endedWithNode := !u.restart.IsZero() && (last == nil || last.StartedAt.Time.Before(u.restart.Truncate(time.Second)))
+	return status.RestartCount > 0 && !endedWithNode
 }
 
 // unsettled returns what casts doubt on a workload that is said to be healthy.
@@ -70,7 +78,7 @@ func (u uptimes) ofPod(pod *corev1.Pod) (findings diagnose.Findings) {
 			continue
 		}
 		finding := diagnose.Finding{Text: "has just started", Kind: diagnose.Starting, Settling: probed}
-		if status.RestartCount > 0 {
+		if u.crashed(status) {
 			finding = diagnose.Crashed(status, nil)
 		}
 		finding.Object = kube.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
@@ -85,7 +93,7 @@ func (u uptimes) settled(pod *corev1.Pod, status corev1.ContainerStatus, probed 
 		return pod.Spec.RestartPolicy != corev1.RestartPolicyAlways
 	}
 	need, began := settleUnprobed, status.State.Running.StartedAt.Time
-	if status.RestartCount > 0 {
+	if u.crashed(status) {
 		need = settleRestarted
 	} else if probed {
 		need = settleProbed

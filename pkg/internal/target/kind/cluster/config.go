@@ -139,11 +139,26 @@ func (c *Config) placeIngress() {
 	}
 	node.Labels[ingressLabel] = "true"
 
-	// kind names nodes by role, and numbers those after the first.
-	c.mark.IngressNode = p.Name + "-" + string(node.Role)
-	if earlier := countRole(nodes[:c.ingress], node.Role); earlier > 0 {
-		c.mark.IngressNode += strconv.Itoa(earlier + 1)
+	c.mark.IngressNode = c.nodeName(c.ingress)
+}
+
+// nodeName follows kind, which names nodes by role, and numbers those after the first.
+func (c *Config) nodeName(index int) string {
+	role := c.cluster.Nodes[index].Role
+	name := c.cluster.Name + "-" + string(role)
+	if earlier := countRole(c.cluster.Nodes[:index], role); earlier > 0 {
+		name += strconv.Itoa(earlier + 1)
 	}
+	return name
+}
+
+// NodeNames returns the names that the nodes get, sorted.
+func (c *Config) NodeNames() (names []string) {
+	for i := range c.cluster.Nodes {
+		names = append(names, c.nodeName(i))
+	}
+	slices.Sort(names)
+	return names
 }
 
 func (c *Config) mapping(hostPort, nodePort int) v1alpha4.PortMapping {

@@ -54,6 +54,10 @@ func (c container) ours() bool {
 	return slices.ContainsFunc(c.Mounts, func(m struct{ Destination string }) bool { return m.Destination == ownerMount })
 }
 
+func (c container) isWorker() bool { return c.Config.Labels["io.x-k8s.kind.role"] == "worker" }
+
+func (c container) isUp() bool { return c.State.Status == "running" || c.State.Status == "paused" }
+
 func (c container) cluster() string { return c.Config.Labels[clusterLabel] }
 
 func controlPlane(name string) string { return name + "-control-plane" }
@@ -109,6 +113,8 @@ type Description struct {
 	// Platform and Node are what a finished cluster was made with.
 	Platform settings.Platform
 	Node     settings.Node
+	// Snapshot is the ID of the one that it was last restored from.
+	Snapshot string
 }
 
 // Inspect describes the named cluster. A mark that cannot be read is an error, never HalfBuilt.
@@ -116,7 +122,7 @@ func (e *Engine) Inspect(ctx context.Context, name string) (Description, error) 
 	state, nodes, mark, err := e.inspect(ctx, name)
 	found := Description{State: state, Boots: bootsOf(nodes)}
 	if mark != nil {
-		found.Platform, found.Node = mark.Platform, mark.Node
+		found.Platform, found.Node, found.Snapshot = mark.Platform, mark.Node, mark.Snapshot
 	}
 	return found, err
 }
@@ -152,9 +158,18 @@ func (e *Engine) inspect(
 func (e *Engine) runningCluster(ctx context.Context, name string) ([]Node, *finished, error) {
 	state, containers, mark, err := e.inspect(ctx, name)
 	if err == nil && state != Running {
-		err = fmt.Errorf("the cluster %s is %s: `idpbuilder create --name %[1]s` brings it up", name, state)
+		err = NotRunning(name, state)
 	}
 	return e.nodesAmong(containers), mark, err
+}
+
+// NotRunning is the error of a command that needs a running cluster.
+func NotRunning(name string, state State) error {
+	command := "create"
+	if state == Stopped {
+		command = "start"
+	}
+	return fmt.Errorf("the cluster %s is %s: `idpbuilder %s --name %[1]s` brings it up", name, state, command)
 }
 
 // List returns the names of our clusters, sorted.

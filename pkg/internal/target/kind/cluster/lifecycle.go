@@ -11,18 +11,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 )
 
-const (
-	sshPort      = 32222
-	startTimeout = 3 * time.Minute
-)
+const sshPort = 32222
 
 // Create makes the cluster, and tells say of each step. It neither waits for the nodes to be ready nor touches
 // the user's kubeconfig. It calls prepare once the nodes' containerd has its settings, just before kubeadm runs.
@@ -38,30 +32,42 @@ func (e *Engine) Create(ctx context.Context, c *Config, say func(string), prepar
 			_ = prepare() // The call below returns its error.
 		}
 	}
-	name := c.mark.Platform.Name
-	ssh, err := e.canPublishSSH(ctx, c)
-	if err != nil {
+	if err := e.provision(ctx, c, status, true); err != nil {
 		return err
 	}
-	err = e.create(ctx, c, ssh, status)
-	if err != nil && ctx.Err() == nil {
-		// The orphan of a killed run may have made its node since we looked, or another cluster taken the SSH port.
-		lostSSH := ssh && strings.Contains(err.Error(), ":"+strconv.Itoa(sshPort))
-		lostName := strings.Contains(err.Error(), "already exist") || strings.Contains(err.Error(), "is already in use")
-		if (lostSSH || lostName) && e.clearHalfBuilt(ctx, name) {
-			err = e.create(ctx, c, ssh && !lostSSH, status)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("creating cluster %s: %w%s", name, err, advice(err))
-	}
-	if err := e.writeMark(ctx, c.mark); err != nil {
+	if err := e.writeMark(ctx, c.mark, ""); err != nil {
 		return err
 	}
 	return prepare()
 }
 
-func (e *Engine) create(ctx context.Context, c *Config, ssh bool, status func(string)) error {
+// CreateNodes makes a cluster's nodes with no Kubernetes in them. It is half-built until Swap.
+func (e *Engine) CreateNodes(ctx context.Context, c *Config, say func(string)) error {
+	return e.provision(ctx, c, say, false)
+}
+
+func (e *Engine) provision(ctx context.Context, c *Config, status func(string), kubernetes bool) error {
+	name := c.mark.Platform.Name
+	ssh, err := e.canPublishSSH(ctx, c)
+	if err != nil {
+		return err
+	}
+	err = e.create(ctx, c, ssh, kubernetes, status)
+	if err != nil && ctx.Err() == nil {
+		// The orphan of a killed run may have made its node since we looked, or another cluster taken the SSH port.
+		lostSSH := ssh && strings.Contains(err.Error(), ":"+strconv.Itoa(sshPort))
+		lostName := strings.Contains(err.Error(), "already exist") || strings.Contains(err.Error(), "is already in use")
+		if (lostSSH || lostName) && e.clearHalfBuilt(ctx, name) {
+			err = e.create(ctx, c, ssh && !lostSSH, kubernetes, status)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("creating cluster %s: %w%s", name, err, advice(err))
+	}
+	return nil
+}
+
+func (e *Engine) create(ctx context.Context, c *Config, ssh, kubernetes bool, status func(string)) error {
 	config := c.cluster.DeepCopy()
 	owned, err := ownerMark(runtime.GOOS, e.program)
 	if err != nil {
@@ -81,7 +87,7 @@ func (e *Engine) create(ctx context.Context, c *Config, ssh bool, status func(st
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	return e.withKind(ctx, status, func(provider *kind.Provider) error {
-		return provider.Create(config.Name,
+		return provider.Create(config.Name, kind.CreateWithStopBeforeSettingUpKubernetes(!kubernetes),
 			kind.CreateWithV1Alpha4Config(config), kind.CreateWithKubeconfigPath(filepath.Join(dir, "kubeconfig")))
 	})
 }
@@ -114,69 +120,10 @@ func advice(err error) string {
 		return "\n\nCheck your network, and that --kube-version is a tag of kindest/node."
 	case strings.Contains(text, "could not find a log line"), strings.Contains(text, "too many open files"):
 		return "\n\nLow inotify limits are a common cause: see https://kind.sigs.k8s.io/docs/user/known-issues/"
+	case strings.Contains(text, "port is already allocated"), strings.Contains(text, "address already in use"):
+		return "\n\nStop what has that port. If it is another cluster, `idpbuilder get clusters` shows which."
 	}
 	return ""
-}
-
-// Start starts the nodes that are stopped or paused.
-func (e *Engine) Start(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	nodes, err := e.containers(ctx, name)
-	if err != nil {
-		return err
-	}
-	for _, node := range nodes {
-		switch node.State.Status {
-		case "running":
-		case "paused":
-			_, err = e.run(ctx, "unpause", node.Name)
-		default:
-			_, err = e.run(ctx, "start", node.Name)
-		}
-		if err != nil {
-			return fmt.Errorf("starting cluster %s: %w", name, err)
-		}
-	}
-	return nil
-}
-
-// AwaitAPI waits until the API server is ready, and returns the administrator's access to it.
-func (e *Engine) AwaitAPI(ctx context.Context, name string) (*rest.Config, error) {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	var cause error
-	for {
-		config, err := e.RESTConfig(ctx, name)
-		if err == nil {
-			err = apiReady(ctx, *config)
-		}
-		if err == nil {
-			return config, nil
-		}
-		if cause == nil || ctx.Err() == nil {
-			cause = err
-		}
-		if err := pause(ctx); errors.Is(err, context.Canceled) {
-			return nil, err
-		} else if err != nil {
-			return nil, fmt.Errorf("the API server of cluster %s is not ready; make the cluster anew with --recreate: %w",
-				name, cause)
-		}
-	}
-}
-
-func apiReady(ctx context.Context, config rest.Config) error {
-	config.Timeout = 5 * time.Second
-	client, err := discovery.NewDiscoveryClientForConfig(&config)
-	if err != nil {
-		return err
-	}
-	// Anyone may read /readyz. The second request passes only once the roles are loaded.
-	if err := client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
-		return err
-	}
-	return client.RESTClient().Get().AbsPath("/api/v1/namespaces/kube-system").Do(ctx).Error()
 }
 
 // Delete removes the named cluster, whoever made it, and its entry in the kubeconfig.

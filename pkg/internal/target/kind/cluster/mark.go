@@ -34,6 +34,8 @@ type finished struct {
 	Node     settings.Node     `json:"node"`
 	// IngressNode names the container that holds the ingress's ports.
 	IngressNode string `json:"ingressNode"`
+	// Snapshot is the ID of the one that the cluster was last restored from.
+	Snapshot string `json:"snapshot,omitempty"`
 }
 
 // ownerMark returns the mount that marks a node as ours. Its content is never read, but its source has to exist
@@ -53,7 +55,8 @@ func ownerMark(system, program string) (v1alpha4.Mount, error) {
 	return mount, os.MkdirAll(mount.HostPath, 0o755)
 }
 
-func (e *Engine) writeMark(ctx context.Context, mark finished) error {
+// writeMark writes the mark below a root, which is empty for the node's own.
+func (e *Engine) writeMark(ctx context.Context, mark finished, root string) error {
 	content, err := json.Marshal(mark)
 	if err != nil {
 		return err
@@ -61,7 +64,7 @@ func (e *Engine) writeMark(ctx context.Context, mark finished) error {
 	// A kill may cut the input short, which the test of its length sees.
 	const script = `cat >"$0.new"; [ "$(wc -c <"$0.new")" -eq "$1" ]; mv "$0.new" "$0"`
 	_, err = e.runWithInput(ctx, content, "exec", "-i", controlPlane(mark.Platform.Name),
-		"sh", "-ec", script, finishedDir+"/"+finishedFile, strconv.Itoa(len(content)))
+		"sh", "-ec", script, root+finishedDir+"/"+finishedFile, strconv.Itoa(len(content)))
 	if err != nil {
 		return fmt.Errorf("marking cluster %s as finished: %w", mark.Platform.Name, err)
 	}

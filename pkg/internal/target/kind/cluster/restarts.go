@@ -48,6 +48,17 @@ func (b Boots) Restarts(now time.Time) map[string]time.Time {
 	return found
 }
 
+// Restarts is that of its Boots. The state of a restored node is older than any of its starts.
+func (d Description) Restarts(now time.Time) map[string]time.Time {
+	boots := maps.Clone(d.Boots)
+	for name, one := range boots {
+		if d.Snapshot != "" {
+			boots[name] = boot{started: one.started}
+		}
+	}
+	return boots.Restarts(now)
+}
+
 func (b Boots) names() []string { return slices.Sorted(maps.Keys(b)) }
 
 // Boots returns those of the named cluster.
