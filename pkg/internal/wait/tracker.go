@@ -180,6 +180,8 @@ func (t *Tracker) act(ctx context.Context, n *node, view assess.View) (acted boo
 		version, err = argocd.RefreshSet(ctx, client, n.ref)
 	case action.Verb == assess.Refresh:
 		version, err = client.Patch(ctx, n.ref, argocd.Refresh(argo.RefreshTypeNormal))
+	case action.Verb == assess.Remind:
+		version, err = client.Patch(ctx, n.ref, argocd.Remind(n.app))
 	case action.Verb == assess.HardRefresh:
 		version, err = client.Patch(ctx, n.ref, argocd.Refresh(argo.RefreshTypeHard))
 	case action.Verb == assess.Sync:

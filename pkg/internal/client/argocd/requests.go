@@ -49,6 +49,15 @@ func Sync(app *argo.Application, prune bool, commit string) kube.Fields {
 	}}
 }
 
+// Remind returns the patch that asks again for the refresh which an Application was seen to wait for. The same value
+// would be no change, and Argo CD takes any but "hard" for a normal refresh.
+func Remind(app *argo.Application) kube.Fields {
+	value := string(argo.RefreshTypeNormal) + "-" + app.ResourceVersion
+	return kube.Fields{"metadata": kube.Fields{
+		"resourceVersion": app.ResourceVersion, "annotations": kube.Fields{argo.AnnotationKeyRefresh: value},
+	}}
+}
+
 // Terminate returns the patch that ends the operation which an Application was seen to run.
 func Terminate(app *argo.Application) kube.Fields {
 	return kube.Fields{

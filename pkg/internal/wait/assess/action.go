@@ -41,6 +41,8 @@ func nextAction(app *argo.Application, view View, memory Memory, now time.Time) 
 		return Action{}, memory
 	case !failed && len(drift) == 0 && (attempted || !from.hooks): // a hook never makes an Application OutOfSync
 		return Action{}, memory
+	case justSynced(app, now) && attempted:
+		return Action{}, memory
 	case memory.refreshedAfter != operationID(app): // the comparison may be from before the last sync ended
 		return Action{Verb: Refresh}, memory
 	case !failed && (attempted || state == nil) && slices.Equal(memory.synced, argocd.Revisions(app)):
@@ -52,6 +54,14 @@ func nextAction(app *argo.Application, view View, memory Memory, now time.Time) 
 	// With an outside source, pruning stays the user's own decision, as in automated sync.
 	prune := (from.local && !neverPrunes(app) || argocd.Automated(app).GetPrune()) && !wouldEmpty(app)
 	return Action{Verb: Sync, Prune: prune}, memory
+}
+
+// justSynced reports whether Argo CD's own comparison, which follows each sync, may be yet to come.
+// A clock that differs from the node's costs only a refresh, or a few seconds.
+func justSynced(app *argo.Application, now time.Time) bool {
+	state := app.Status.OperationState
+	return state != nil && state.Phase.Successful() && state.FinishedAt != nil &&
+		now.Sub(state.FinishedAt.Time).Abs() < 3*time.Second
 }
 
 // syncsAtOnce reports whether a new commit may be synced before Argo CD has compared it: the Application

@@ -66,6 +66,8 @@ func uncompared(app *argo.Application, view View, memory Memory, current bool, n
 	}
 	from := sourcesOf(app, view.Pushed)
 	switch _, refreshing := app.IsRefreshRequested(); {
+	case refreshing && memory.reminderDue(now):
+		verdict.Action.Verb = Remind
 	case refreshing:
 	case memory.refreshes == 0 && from.behind && syncsAtOnce(app):
 		verdict.Action = Action{Verb: Sync, Prune: !neverPrunes(app), Commit: from.commit}
@@ -101,7 +103,8 @@ func compared(app *argo.Application, view View, memory Memory, now time.Time) (V
 	case argocd.Operating(app) || syncFailed(app):
 		verdict.Findings = append(diagnose.Waiting("syncing"), verdict.Findings...)
 	case len(drift) > 0:
-		verdict.Findings = append(driftFindings(app, drift, verdict.Action.Verb != None), verdict.Findings...)
+		curable := verdict.Action.Verb != None || justSynced(app, now)
+		verdict.Findings = append(driftFindings(app, drift, curable), verdict.Findings...)
 	case app.Status.Sync.Status != argo.SyncStatusCodeSynced && len(extraneous(app)) == 0:
 		verdict.Findings = append(diagnose.Waiting("it is "+string(app.Status.Sync.Status)), verdict.Findings...)
 	case !healthy(app) && verdict.Findings.OnlySettling():

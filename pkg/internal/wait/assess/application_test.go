@@ -193,6 +193,34 @@ func TestWhatWasSeenBeforeOurWriteIsNotBelieved(t *testing.T) {
 	}
 }
 
+func TestALostRefreshIsAskedForAgain(t *testing.T) {
+	app, view, start := done(outside), viewOf(), time.Now()
+	verdict, memory := Application(app, view, Memory{}, start)
+	memory = memory.After(verdict.Action, app, view, start)
+	app.Annotations = map[string]string{argo.AnnotationKeyRefresh: "normal"}
+	var reminded []int
+	for second := range 30 {
+		now := start.Add(time.Duration(second) * time.Second)
+		if verdict, memory = Application(app, view, memory, now); verdict.Action.Verb == Remind {
+			reminded, memory = append(reminded, second), memory.After(verdict.Action, app, view, now)
+		}
+	}
+	if !slices.Equal(reminded, []int{4, 11, 24}) || len(verdict.Findings) == 0 {
+		t.Errorf("it was reminded after %v seconds, and ends with %+v", reminded, verdict)
+	}
+}
+
+func TestArgoCDIsLeftToCompareAfterItsSync(t *testing.T) {
+	app, ended := done(drifted("ConfigMap", false)), time.Now()
+	app.Status.OperationState.FinishedAt = &metav1.Time{Time: ended}
+	for after, want := range map[time.Duration]Verb{time.Second: None, 4 * time.Second: Refresh, -time.Hour: Refresh} {
+		verdict, _ := Application(app, viewOf(), Memory{}, ended.Add(after))
+		if verdict.Action.Verb != want || !strings.Contains(verdict.Findings.Report(""), "differs from its source") {
+			t.Errorf("after %s: %+v", after, verdict)
+		}
+	}
+}
+
 func TestASyncOfAnOlderCommitIsStopped(t *testing.T) {
 	app := done(operation(argo.OperationState{Phase: "Running"}))
 	app.Status.OperationState.Operation.Sync.Revision = "old"

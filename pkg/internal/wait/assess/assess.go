@@ -91,6 +91,8 @@ const (
 	Refresh
 	// HardRefresh also drops what Argo CD has cached of the source.
 	HardRefresh
+	// Remind repeats a refresh that Argo CD has not taken up.
+	Remind
 	Sync
 	Terminate
 	// Release takes the finalizers off an Application that Argo CD does not reconcile, and so would never let go.
@@ -112,6 +114,7 @@ type Memory struct {
 
 	refreshes   int
 	lastRefresh time.Time
+	reminders   int
 	// refreshedAfter identifies the operation that had ended when the last refresh was asked for.
 	refreshedAfter string
 	// synced holds the revisions of the last sync that the run started.
@@ -130,6 +133,8 @@ type Memory struct {
 // After returns the memory once Argo CD has been given an action. The Application is nil for an ApplicationSet.
 func (m Memory) After(action Action, app *argo.Application, view View, now time.Time) Memory {
 	switch {
+	case action.Verb == Remind:
+		m.reminders, m.lastRefresh = m.reminders+1, now
 	case action.Verb == Terminate:
 		m.triedAt = 0
 	case action.Verb == Sync && action.Commit == "":
@@ -145,6 +150,12 @@ func (m Memory) After(action Action, app *argo.Application, view View, now time.
 func (m Memory) refreshDue(now time.Time) bool {
 	pause := min(250*time.Millisecond<<min(m.refreshes, 6), 15*time.Second)
 	return m.refreshes == 0 || now.Sub(m.lastRefresh) > pause
+}
+
+// reminderDue is for a refresh that is still asked for. Argo CD writes the result of its own patch back to its cache,
+// and so loses one that came just after. It would see that only at its next resync, up to a minute later.
+func (m Memory) reminderDue(now time.Time) bool {
+	return m.refreshes > 0 && now.Sub(m.lastRefresh) > 3*time.Second<<min(m.reminders, 3)
 }
 
 // waiting is the verdict while Argo CD acts on a request. It keeps a known cause in view.
