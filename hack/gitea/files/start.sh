@@ -15,6 +15,12 @@ mkdir -p "$HOME"
   done
 } >"$GITEA_APP_INI"
 
+# With a key or an algorithm of the user's choice, Gitea makes its own.
+if [ -f /config/platform/signing-key ] && [ ! -e /data/jwt ] && ! grep -qi JWT_SIGNING "$GITEA_APP_INI"; then
+  install -D -m 600 /config/platform/signing-key /data/jwt.new/private.pem
+  mv /data/jwt.new /data/jwt
+fi
+
 gitea() { /app/gitea/gitea --config "$GITEA_APP_INI" "$@"; }
 
 # ensure_user NAME PASSWORD FLAG... takes the flags for a user that is new.

@@ -4,6 +4,7 @@ package credentials
 import (
 	"crypto/ed25519"
 	"crypto/rand"
+	"crypto/rsa"
 	"encoding/base64"
 	"fmt"
 	"time"
@@ -38,6 +39,8 @@ type Credentials struct {
 	Cert            []byte `json:"cert"`
 	Key             []byte `json:"key"`
 
+	// GiteaSigningKey signs Gitea's ID tokens. A cluster from an earlier release has none, and keeps Gitea's own.
+	GiteaSigningKey []byte `json:"giteaSigningKey,omitempty"`
 	// OwnCertificate says that Cert and Key are the user's, and CACert their root. CAKey then belongs to SpareCACert.
 	OwnCertificate bool   `json:"ownCertificate,omitempty"`
 	SpareCACert    []byte `json:"spareCACert,omitempty"`
@@ -77,6 +80,16 @@ func Ensure(old Credentials, p settings.Platform, now time.Time) (Credentials, e
 		}
 		if err != nil {
 			return Credentials{}, fmt.Errorf("making Gitea's SSH host key: %w", err)
+		}
+	}
+	// Gitea would look for one of 4,096 bits, which takes seconds in which all else waits.
+	if old.GiteaSecretKey == "" {
+		key, err := rsa.GenerateKey(rand.Reader, 2048)
+		if err == nil {
+			c.GiteaSigningKey, err = encodeKey(key)
+		}
+		if err != nil {
+			return Credentials{}, fmt.Errorf("making Gitea's signing key: %w", err)
 		}
 	}
 	if c.OwnCertificate {

@@ -38,6 +38,9 @@ func (b *builder) gitea(p settings.Platform, c credentials.Credentials) {
 			c.GiteaLFSSecret, c.GiteaSecretKey, c.GiteaInternalToken, c.GiteaOAuthSecret),
 		"ssh-host-key": string(c.GiteaSSHHostKey),
 	}
+	if len(c.GiteaSigningKey) > 0 {
+		files["signing-key"] = string(c.GiteaSigningKey)
+	}
 	if p.Exposed {
 		closeGitea(files, c)
 	}

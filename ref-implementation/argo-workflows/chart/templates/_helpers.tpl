@@ -24,11 +24,13 @@ securityContext:
 
 {{- define "sso" }}{{ if or .Values.groups.admin .Values.groups.developer }}true{{ end }}{{ end }}
 
+{{- define "issuer" }}http://my-gitea-http.gitea.svc.cluster.local:3000{{ end }}
+
 {{- define "config" -}}
 {{- if include "sso" . -}}
 sso: |
   # Discovery goes straight to Gitea, so that the server's start does not depend on the ingress.
-  issuer: http://my-gitea-http.gitea.svc.cluster.local:3000
+  issuer: {{ include "issuer" . }}
   issuerAlias: {{ quote .Values.issuer }}
   redirectUrl: {{ printf "%s/oauth2/callback" .Values.url | quote }}
   clientId: {name: gitea-client, key: client-id}

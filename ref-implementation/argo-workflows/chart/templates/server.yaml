@@ -40,6 +40,17 @@ spec:
       serviceAccountName: server
       enableServiceLinks: false # it would read ARGO_SERVER_PORT as a setting
       terminationGracePeriodSeconds: 5
+      {{- if include "sso" . }}
+      # The server exits if its issuer does not answer, and after a node's start would then wait out a back-off.
+      initContainers:
+        - name: await-issuer
+          image: {{ .Values.wait.image }}
+          command:
+            - sh
+            - -c
+            - until curl -fsS -m 2 -o /dev/null --noproxy '*' {{ include "issuer" . }}/api/healthz; do sleep 0.5; done
+          {{- include "confined" . | nindent 10 }}
+      {{- end }}
       containers:
         - name: server
           image: {{ .Values.server.image }}
