@@ -103,7 +103,9 @@ func (l Locator) list(ctx context.Context) (clusterList, error) {
 			return notRunning{cluster.NotRunning(p.Name, found.State), found}
 		}
 		p.restarts = found.Restarts(time.Now())
-		p.config, err = engine.RESTConfig(ctx, p.Name)
+		if p.config = found.Access; p.config == nil {
+			p.config, err = engine.RESTConfig(ctx, p.Name)
+		}
 		return err
 	}
 	list.names, err = engine.List(ctx)

@@ -64,6 +64,7 @@ func (t *Target) adopt(ctx context.Context, config *cluster.Config, change targe
 	var volumes []*unstructured.Unstructured
 	group, calls := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { made.client, err = t.newClient(calls); return err })
+	group.Go(func() error { return t.engine.OrderBoot(calls, config) })
 	group.Go(func() (err error) { made.boots, err = t.engine.Boots(calls, t.name); return err })
 	group.Go(func() (err error) { volumes, err = t.makeVolumes(calls, config, change.Plan); return err })
 	if err := group.Wait(); err != nil {

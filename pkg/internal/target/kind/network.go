@@ -58,28 +58,24 @@ func (t *Target) readDockerProxy(ctx context.Context, network *target.Network) b
 	return true
 }
 
-// registrySettings is all that decides how the nodes reach the platform's registry.
-type registrySettings struct {
-	platform settings.Platform
-	ca       string
-}
-
-// Connect does only what no earlier run of the series has done.
+// Connect does only what no earlier run has done.
 func (t *Target) Connect(ctx context.Context, change target.Change) error {
 	var group errgroup.Group
 	if !t.kubeconfigWritten && !change.Unlisted {
 		group.Go(func() error {
-			err := t.engine.ExportKubeconfig(ctx, t.name)
+			var err error
+			if !cluster.IsCurrentContext(t.name, t.running.access) {
+				err = t.engine.ExportKubeconfig(ctx, t.name)
+			}
 			t.kubeconfigWritten = err == nil
 			return err
 		})
 	}
-	wanted := registrySettings{change.After.Platform, string(change.Credentials.CACert)}
-	if t.running.registry != wanted {
+	if wanted := cluster.TrustDigest(change.After.Platform, change.Credentials.CACert); t.running.trusts != wanted {
 		group.Go(func() error {
-			err := t.engine.TrustRegistry(ctx, wanted.platform, change.Credentials.CACert)
+			err := t.engine.TrustRegistry(ctx, change.After.Platform, change.Credentials.CACert)
 			if err == nil {
-				t.running.registry = wanted
+				t.running.trusts = wanted
 			}
 			return err
 		})

@@ -48,6 +48,9 @@ func (t *Target) Restore(
 	if err := t.stage(ctx, from, state, nodes, reporter); err != nil {
 		return err
 	}
+	if err := t.engine.OrderBoot(ctx, config); err != nil {
+		return err
+	}
 	say("restarting")
 	t.running, t.kubeconfigWritten = running{}, false
 	if err := t.engine.Swap(ctx, config, nodes, from.ID); err != nil {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
@@ -43,8 +45,10 @@ type running struct {
 	connections int64
 	// made is what the cluster was made with.
 	made target.Settings
-	// registry stands for the settings with which the nodes were last pointed at the registry.
-	registry registrySettings
+	// trusts stands for the settings with which the nodes were last pointed at the registry.
+	trusts string
+	// access is nil for a cluster that has just been made.
+	access *rest.Config
 }
 
 var (
@@ -101,12 +105,12 @@ func (t *Target) Inspect(ctx context.Context) (target.Status, error) {
 		return t.status(target.Absent), nil
 	}
 	made := target.Settings{Platform: found.Platform, Node: found.Node}
-	t.running = running{boots: found.Boots, restored: found.Snapshot, made: made}
-	config, err := t.engine.AwaitAPI(ctx, t.name)
+	t.running = running{boots: found.Boots, restored: found.Snapshot, made: made, trusts: found.Trusts}
+	t.running.access, err = t.engine.AwaitAPI(ctx, t.name, found.Access)
 	if err != nil {
 		return target.Status{}, err
 	}
-	t.running.client, err = kube.NewClient(config)
+	t.running.client, err = kube.NewClient(t.running.access)
 	return t.status(target.Running), err
 }
 
@@ -154,6 +158,9 @@ func (t *Target) Stop(ctx context.Context, reporter progress.Reporter) (bool, er
 	case found.State == cluster.Foreign:
 		return false, problem.New("this idpbuilder did not make the kind cluster %s, and leaves it alone", t.name)
 	case found.State == cluster.Running:
+		if config, err := cluster.Configure(found.Platform, found.Node); err == nil { // An earlier release may have made it.
+			_ = t.engine.OrderBoot(ctx, config) // Without it, the start is only slower.
+		}
 		// A cluster that is deleted while it is stopped cannot hand them over.
 		if err := t.salvageImages(ctx); err != nil {
 			reporter.Debug(fmt.Sprintf("keeping the images of %s: %v", t.name, err))

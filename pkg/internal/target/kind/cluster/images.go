@@ -86,6 +86,14 @@ ctr images import --local --no-unpack --platform "$platform" -
 [ "$1" = "$2" ] || ctr images tag --force "$1" "$2"`, pinned, name)
 }
 
+// UnpackOwn unpacks the API server's image, which came with the node. The kubelet would unpack the control plane's side
+// by side, and so each layer that they share several times.
+func (n Node) UnpackOwn(ctx context.Context) error {
+	return n.shell(ctx, nil, nil, `
+ctr images list | sed -n 's|^[^ ]*/kube-apiserver[^ ]*  *[^ ]*  *\(sha256:[^ ]*\) .*|\1|p' | head -n 1 |
+  xargs -r ctr snapshots unpack`)
+}
+
 // Unpack unpacks the imported image with this digest.
 func (n Node) Unpack(ctx context.Context, digest string) error {
 	return n.shell(ctx, nil, nil, `ctr snapshots unpack "$1"`, digest)

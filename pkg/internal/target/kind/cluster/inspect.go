@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
 
@@ -43,6 +45,7 @@ type container struct {
 		PortBindings map[string][]struct{ HostPort string }
 	}
 	NetworkSettings struct {
+		Ports    map[string][]struct{ HostIP, HostPort string }
 		Networks map[string]struct {
 			IPAddress, GlobalIPv6Address     string
 			IPPrefixLen, GlobalIPv6PrefixLen int
@@ -115,6 +118,9 @@ type Description struct {
 	Node     settings.Node
 	// Snapshot is the ID of the one that it was last restored from.
 	Snapshot string
+	// Access is the administrator's, if it was to be had for nothing. Trusts is the digest of TrustRegistry's last work.
+	Access *rest.Config
+	Trusts string
 }
 
 // Inspect describes the named cluster. A mark that cannot be read is an error, never HalfBuilt.
@@ -123,6 +129,7 @@ func (e *Engine) Inspect(ctx context.Context, name string) (Description, error) 
 	found := Description{State: state, Boots: bootsOf(nodes)}
 	if mark != nil {
 		found.Platform, found.Node, found.Snapshot = mark.Platform, mark.Node, mark.Snapshot
+		found.Access, found.Trusts = e.accessOf(name, nodes, mark.adminConf), mark.trusts
 	}
 	return found, err
 }

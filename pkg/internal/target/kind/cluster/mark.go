@@ -36,6 +36,8 @@ type finished struct {
 	IngressNode string `json:"ingressNode"`
 	// Snapshot is the ID of the one that the cluster was last restored from.
 	Snapshot string `json:"snapshot,omitempty"`
+	// These are two other files of a running node, which are read with the mark.
+	trusts, adminConf string
 }
 
 // ownerMark returns the mount that marks a node as ours. Its content is never read, but its source has to exist
@@ -83,15 +85,18 @@ func (e *Engine) readMark(ctx context.Context, name string, nodes []container) (
 	case "removing", "dead":
 		return nil, nil
 	case "running":
-		content, err = e.run(ctx, "exec", node.Name, "sh", "-c", `[ ! -e "$0" ] || cat "$0"`, finishedDir+"/"+finishedFile)
+		const script = `[ -e "$0" ] || exit 0; cat "$0" || exit; for file; do printf '\0'; cat "$file" || true; done`
+		content, err = e.run(ctx, "exec", node.Name, "sh", "-c", script,
+			finishedDir+"/"+finishedFile, trustsFile, "/etc/kubernetes/admin.conf")
 	default:
 		content, err = e.copyMark(ctx, node.Name)
 	}
 	if err != nil || content == "" {
 		return nil, err
 	}
-	mark := &finished{}
-	if err := json.Unmarshal([]byte(content), mark); err != nil {
+	files := append(strings.Split(content, "\x00"), "", "")
+	mark := &finished{trusts: files[1], adminConf: files[2]}
+	if err := json.Unmarshal([]byte(files[0]), mark); err != nil {
 		return nil, fmt.Errorf("reading %s/%s in its node: %w", finishedDir, finishedFile, err)
 	}
 	return mark, nil

@@ -64,7 +64,6 @@ stop() {
   systemctl stop kubelet
   # Whatever fails here, the node must not be left running with no kubelet.
   stop_containers '.labels["io.kubernetes.pod.namespace"] != "kube-system"' || true
-  stop_containers '.metadata.name == "etcd"' || true
   power_off
 }
 

@@ -92,15 +92,15 @@ func (e *Engine) Start(ctx context.Context, name string) error {
 	return nil
 }
 
-// AwaitAPI waits until the API server is ready, and returns the administrator's access to it.
-func (e *Engine) AwaitAPI(ctx context.Context, name string) (*rest.Config, error) {
+// AwaitAPI waits until the API server is ready, and returns the administrator's access, which it reads if that is nil.
+func (e *Engine) AwaitAPI(ctx context.Context, name string, config *rest.Config) (*rest.Config, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	var config *rest.Config
+
 	var cause error
 	for began := time.Now(); ; {
 		var err error
-		// Reading it takes four of the engine's processes, which would slow the node's start. But its port may change.
+		// Reading it takes eight of the engine's processes, which would slow the node's start. But its port may change.
 		if config == nil || time.Since(began) > 20*time.Second {
 			config, err = e.RESTConfig(ctx, name)
 		}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"net"
 	"net/url"
@@ -10,6 +11,14 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 )
+
+// trustsFile has, in the first control plane, the TrustDigest of what all nodes have been given.
+const trustsFile = "/kind/idpbuilder-trusts"
+
+// TrustDigest stands for all that TrustRegistry would write.
+func TrustDigest(p settings.Platform, caPEM []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, trustArguments("", "", p), caPEM)))
+}
 
 // trustScript runs in a node. It reads the CA, and takes a root directory, the directory of registries, hostsScript,
 // the ingress's node, and then pairs of a registry's name in an image and the host that serves it.
@@ -73,13 +82,22 @@ func (e *Engine) TrustRegistry(ctx context.Context, p settings.Platform, caPEM [
 	if err != nil {
 		return err
 	}
+	note := func(digest string) error {
+		_, err := e.run(ctx, "exec", controlPlane(p.Name), "sh", "-c", `printf %s "$1" >"$0"`, trustsFile, digest)
+		return err
+	}
+	if mark.trusts != "" { // A run that is killed here leaves neither the old settings nor the new.
+		if err := note(""); err != nil {
+			return err
+		}
+	}
 	for _, node := range nodes {
 		args := append([]string{"exec", "-i", node.Name, "sh"}, trustArguments("", mark.IngressNode, p)...)
 		if _, err := e.runWithInput(ctx, caPEM, args...); err != nil {
 			return fmt.Errorf("setting up Gitea's registry in node %s: %w", node.Name, err)
 		}
 	}
-	return nil
+	return note(TrustDigest(p, caPEM))
 }
 
 func trustArguments(root, ingressNode string, p settings.Platform) []string {

@@ -40,7 +40,9 @@ func (n *node) note(call string) error {
 
 func (n *node) Images(context.Context) ([]string, error)  { return n.has, nil }
 func (n *node) Pull(_ context.Context, name string) error { return n.note("pull " + name) }
-func (n *node) Unpack(context.Context, string) error      { return n.note("unpack") }
+func (*node) UnpackOwn(context.Context) error             { return nil }
+
+func (n *node) Unpack(context.Context, string) error { return n.note("unpack") }
 
 func (n *node) Export(_ context.Context, pinned string, archive io.Writer) error {
 	_, err := io.WriteString(archive, pinned)

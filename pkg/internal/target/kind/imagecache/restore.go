@@ -19,6 +19,7 @@ type Node interface {
 	Export(ctx context.Context, pinned string, archive io.Writer) error
 	Import(ctx context.Context, pinned, name string, archive io.Reader) error
 	Unpack(ctx context.Context, digest string) error
+	UnpackOwn(ctx context.Context) error
 }
 
 // Restoration is the filling of a cluster's nodes from the cache. What it fails to do, the kubelet does later.
@@ -41,6 +42,11 @@ func (c Cache) Restore(ctx context.Context, nodes []Node, certain, likely []stri
 	r := &Restoration{cache: c, nodes: nodes, debug: debug, cancel: cancel, imported: make(chan struct{})}
 	go func() {
 		defer close(r.imported)
+		if len(certain) > 0 && len(nodes) == 1 { // All else waits for the control plane, so that comes first.
+			if err := nodes[0].UnpackOwn(ctx); err != nil && ctx.Err() == nil {
+				debug(fmt.Sprintf("leaving the node's own images to the kubelet: %v", err))
+			}
+		}
 		present := make([][]string, len(nodes))
 		for i, node := range nodes {
 			var err error
