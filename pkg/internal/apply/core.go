@@ -28,15 +28,16 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/diagnose"
 )
 
-// Core applies the components side by side, and waits for them.
+// Core applies the components side by side, and waits for them. It calls withGitea as soon as Gitea is ready.
 func Core(
 	ctx context.Context, env *environment.Environment, monitor *wait.Monitor, reporter progress.Reporter, p *plan.Plan,
+	withGitea func(context.Context) error,
 ) error {
 	env.Current = environment.Current{}
 	group, running := errgroup.WithContext(ctx)
 	for _, name := range core.Components() {
 		group.Go(func() error {
-			return progress.Step(reporter, name, func(say func(string)) error {
+			err := progress.Step(reporter, name, func(say func(string)) error {
 				workloads, err := component(running, env, p, name)
 				if err != nil {
 					return err
@@ -50,6 +51,10 @@ func Core(
 				}
 				return env.Gitea.Login(running)
 			})
+			if err != nil || name != core.Gitea {
+				return err
+			}
+			return withGitea(running)
 		})
 	}
 	if err := group.Wait(); err != nil {

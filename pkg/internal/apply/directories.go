@@ -18,7 +18,7 @@ const manyDirectories = 3
 // PublishDirectories publishes, in one go, the directories that are new, and finds those that have not changed.
 // It returns the commits of both. One that has changed waits for its Application's turn.
 func PublishDirectories(
-	ctx context.Context, env *environment.Environment, reporter progress.Reporter, p *plan.Plan,
+	ctx context.Context, env *environment.Environment, reporter progress.Reporter, p *plan.Plan, newCluster bool,
 ) (commits map[string]string, err error) {
 	wanted := map[string]filetree.Tree{}
 	for _, pkg := range p.Packages {
@@ -28,7 +28,7 @@ func PublishDirectories(
 			}
 		}
 	}
-	if len(wanted) < manyDirectories {
+	if len(wanted) == 0 || len(wanted) < manyDirectories && !newCluster {
 		return nil, nil
 	}
 	err = progress.Step(reporter, "directories", func(func(string)) error {

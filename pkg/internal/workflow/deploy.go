@@ -2,12 +2,15 @@ package workflow
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/apply"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/apply/volumes"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
@@ -38,6 +41,11 @@ func (r Run) deploy(
 	packages := apply.Packages{
 		Env: env, Monitor: monitor, Reporter: r.Reporter, Applications: applications, NoWait: noWait,
 	}
+	publish := func(ctx context.Context) (err error) {
+		packages.Current, err = apply.PublishDirectories(ctx, env, r.Reporter, p, change.New)
+		return err
+	}
+	defer r.keepLedger(env)()
 	err := inOrder(
 		func() error { return wait.Restart(ctx, monitor, found.Restarts) },
 		// Before anything changes, since what this run breaks is its failure.
@@ -45,16 +53,13 @@ func (r Run) deploy(
 			packages.Excused, err = apply.Excused(ctx, env, p, slices.Concat(about.named, about.implied), rec.Failed, restarted)
 			return err
 		}),
-		when(!coreWasCurrent, func() error { return apply.Core(ctx, env, monitor, r.Reporter, p) }),
+		when(!coreWasCurrent, func() error { return apply.Core(ctx, env, monitor, r.Reporter, p, publish) }),
+		when(coreWasCurrent, func() error { return publish(ctx) }),
 		func() error { return volumes.Protect(ctx, env, monitor, *rec) },
 		func() error { return removals.Apply(ctx, rec) },
 		// What was removed may have taken a claim with it, whose volume the next claim of that name should get.
 		when(len(leaving) > 0, func() error { return volumes.Protect(ctx, env, monitor, *rec) }),
 		func() error { return apply.Secrets(ctx, env, store, p, change.Credentials, leaving) },
-		func() (err error) {
-			packages.Current, err = apply.PublishDirectories(ctx, env, r.Reporter, p)
-			return err
-		},
 		func() error { return packages.PublishRepositories(ctx, p) },
 		func() error { return packages.Apply(ctx, p) },
 		func() error { return apply.DNS(ctx, env, monitor, p) },
@@ -74,6 +79,16 @@ func (r Run) deploy(
 	}
 	r.warnOfWhatIsLeft(ctx, change, *rec, about, packages.Excused, result)
 	return context.Cause(ctx)
+}
+
+// keepLedger gives a new client the ledger of the last run on its cluster, and returns what saves this run's.
+func (r Run) keepLedger(env *environment.Environment) (save func()) {
+	dir, _ := cacheDir() // The run's lock is there.
+	file := filepath.Join(dir, "applied", env.Target.LockName()+".json")
+	if env.Client.Ledger == nil {
+		env.Client.Ledger = kube.ReadLedger(file)
+	}
+	return func() { _ = env.Client.Ledger.Write(file) } // Without it, the next run applies all.
 }
 
 // inOrder does steps until one fails.

@@ -34,7 +34,7 @@ func (c *Client) ApplyAs(
 }
 
 // ApplyAll applies objects side by side: namespaces and CRDs first, and workloads last, so that
-// each finds what it needs. It returns the workloads as stored.
+// each finds what it needs. It returns the workloads, with their generations as stored.
 func (c *Client) ApplyAll(
 	ctx context.Context, objects []*unstructured.Unstructured,
 ) ([]*unstructured.Unstructured, error) {
@@ -54,7 +54,7 @@ func (c *Client) ApplyAll(
 		group.SetLimit(8)
 		for i := range stage {
 			group.Go(func() (err error) {
-				stage[i], err = c.Apply(ctx, stage[i])
+				stage[i], err = c.Ledger.apply(ctx, c, stage[i])
 				return err
 			})
 		}

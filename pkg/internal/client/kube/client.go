@@ -31,9 +31,11 @@ type Client struct {
 	kubernetes.Interface
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
-	config   *rest.Config
-	mapper   meta.ResettableRESTMapper
-	dialer   *dialer
+	// Ledger, when set, spares ApplyAll the objects that have not changed.
+	Ledger *Ledger
+	config *rest.Config
+	mapper meta.ResettableRESTMapper
+	dialer *dialer
 }
 
 // NewClient makes a client, and contacts nothing yet.
