@@ -57,8 +57,13 @@ func TestStoredCredentialsAreKept(t *testing.T) {
 	if diff := cmp.Diff(first, ensure(t, read, settings.Default(), start().Add(300*day))); diff != "" {
 		t.Error(diff)
 	}
+	// An earlier release's Gitea has made a key of its own.
+	if read.GiteaSigningKey = nil; ensure(t, read, settings.Default(), start()).GiteaSigningKey != nil {
+		t.Error("a running platform gets another signing key")
+	}
 	want := strings.Fields(`argocdPassword argocdPasswordHash argocdPasswordTime argocdServerKey caCert caKey cert
-		giteaInternalToken giteaLFSSecret giteaOAuthSecret giteaPassword giteaSSHHostKey giteaSecretKey key redisPassword`)
+		giteaInternalToken giteaLFSSecret giteaOAuthSecret giteaPassword giteaSSHHostKey giteaSecretKey
+		giteaSigningKey key redisPassword`)
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(keys))); diff != "" {
 		t.Errorf("the stored format changed: %s", diff)
 	}

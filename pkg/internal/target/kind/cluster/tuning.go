@@ -1,6 +1,10 @@
 package cluster
 
-import "sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+import (
+	"context"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+)
 
 // These patches name no apiVersion, so kind turns extraArgs into the form that the node's kubeadm takes.
 const (
@@ -21,11 +25,23 @@ scheduler:
 serializeImagePulls: false
 registryPullQPS: 0
 `
+	// patchesDir is in every node image, so kubeadm finds it even if nothing has been put there.
+	patchesDir      = "/kind/manifests"
+	patchesDirPatch = "kind: InitConfiguration\npatches: {directory: " + patchesDir + "}\n"
+	// Go lets a heap grow to twice what is live. A limit would cost less time, but would stall a cluster with many CRDs.
+	smallHeapsScript = `for name in kube-apiserver kube-controller-manager kube-scheduler etcd; do
+  echo "spec: {containers: [{name: $name, env: [{name: GOGC, value: '40'}]}]}" >"$0/$name.yaml"
+done`
 )
+
+// shrinkHeaps gives kubeadm its patches for the control plane's pods. If it fails, they only take more memory.
+func (e *Engine) shrinkHeaps(ctx context.Context, name string) {
+	_, _ = e.run(ctx, "exec", controlPlane(name), "sh", "-ec", smallHeapsScript, patchesDir)
+}
 
 // tune changes kind's defaults where they only cost a small cluster time. The user's patches come later, and win.
 func (c *Config) tune() {
-	patches := []string{controllerRatePatch, parallelPullsPatch}
+	patches := []string{controllerRatePatch, parallelPullsPatch, patchesDirPatch}
 	if countRole(c.cluster.Nodes, v1alpha4.ControlPlaneRole) == 1 {
 		patches = append(patches, noElectionPatch)
 	}
