@@ -26,6 +26,7 @@ func TestPlatform(t *testing.T) {
 	t.Run("Rehearsal", c.testRehearsal)
 	t.Run("Repository", c.testRepositoryExample)
 	t.Run("Edits", c.testEdits)
+	t.Run("ManyDirectories", c.testManyDirectories)
 	t.Run("Dev", c.testDev)
 	t.Run("Status", c.testStatus)
 	t.Run("Sources", c.testSources)

@@ -5,10 +5,8 @@ package e2e
 import (
 	"os"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
 
 // TestPortal follows the reference implementation through one cluster's life.
@@ -18,7 +16,6 @@ func TestPortal(t *testing.T) {
 	if !t.Run("Create", c.testBareCreate) {
 		return
 	}
-	t.Run("Memory", c.measureMemory)
 	t.Run("Rerun", c.testRerunKeepsLogins)
 	t.Run("Architecture", c.testArchitecture)
 	t.Run("SignInOrders", c.testSignInOrders)
@@ -68,22 +65,6 @@ func (c *cluster) applicationState(t *testing.T, name string) string {
 }
 
 // measureMemory logs the figure that docs/reference.md gives.
-func (c *cluster) measureMemory(t *testing.T) {
-	if os.Getenv("E2E_MEMORY") == "" {
-		t.Skip("set E2E_MEMORY=1 to wait two minutes and measure")
-	}
-	time.Sleep(2 * time.Minute)
-	var kilobytes int
-	all := c.onNode(t, "", "sh", "-c", "cat /proc/[0-9]*/smaps_rollup").stdout
-	for _, match := range regexp.MustCompile(`(?m)^Pss: +(\d+) kB`).FindAllStringSubmatch(all, -1) {
-		size, _ := strconv.Atoi(match[1])
-		kilobytes += size
-	}
-	equal(t, "something was measured", kilobytes > 0, true)
-	t.Logf("proportional set size of the node's processes: %d MiB\n%s\n%s", kilobytes>>10,
-		c.kubectl(t, "top", "nodes"), c.kubectl(t, "top", "pods", "--all-namespaces", "--sort-by=memory"))
-}
-
 func (c *cluster) testRerunKeepsLogins(t *testing.T) {
 	versions := func() string {
 		const columns = "custom-columns=:.metadata.name,:.metadata.resourceVersion"

@@ -119,6 +119,26 @@ nodes:
 		c.seed(t, "third")
 	})
 
+	t.Run("FullDisk", func(t *testing.T) {
+		if !onTestbed() {
+			t.Skip("it mounts a small disk, which takes root")
+		}
+		small := t.TempDir()
+		run(t, exec.Command("mount", "-t", "tmpfs", "-o", "size=520m", "tmpfs", small)).ok(t)
+		defer func() { run(t, exec.Command("umount", small)).ok(t) }()
+		earlier := filepath.Join(write(t, small, "-- a.zip --\nearlier\n"), "a.zip")
+		contains(t, c.try(t, "snapshot", "save", "--force", earlier, "--name", c.name).exits(t, 1).failure(), "MB free")
+		equal(t, "the disk", run(t, exec.Command("grep", "-r", "", small)).ok(t).stdout, earlier+":earlier\n")
+	})
+
+	t.Run("KilledRestore", func(t *testing.T) {
+		restoring := c.start(t, "snapshot", "restore", "first")
+		eventually(t, "it is being unpacked", func() bool {
+			return c.onNode(t, "", "test", "-e", "/var/idpbuilder-staged").code == 0
+		})
+		equal(t, "the exit code", restoring.signal(t, os.Kill), -1) // The next part finds the cluster as it was.
+	})
+
 	t.Run("Truncated", func(t *testing.T) {
 		whole, err := os.ReadFile(file)
 		if err != nil {

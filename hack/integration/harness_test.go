@@ -43,6 +43,8 @@ func TestPlatform(t *testing.T) {
 	}{
 		{"CreateAndEdit", p.testCreateAndEdit},
 		{"ZonesAndAccounts", p.testZonesAndAccounts},
+		{"CoreDrift", p.testCoreDrift},
+		{"DirectoriesWithoutExec", p.testDirectoriesWithoutExec},
 		{"LiveDiff", p.testLiveDiff},
 		{"Requirements", p.testRequirements},
 		{"RejectedChange", p.testRejectedChange},

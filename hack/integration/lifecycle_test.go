@@ -88,6 +88,25 @@ func (p platform) testCreateAndEdit(t *testing.T) {
 }
 
 // testRequirements has a package require one that cannot start, and then mends that one.
+// testCoreDrift edits an object of the core that the runs before have left as it was.
+func (p platform) testCoreDrift(t *testing.T) {
+	const settings, field = "ConfigMap argocd/argocd-cm", `{.data.timeout\.reconciliation}`
+	before := p.Field(t, settings, field)
+	p.run(t, 0, "create")
+	p.Patch(t, settings, `{"data": {"timeout.reconciliation": "1h"}}`)
+	p.run(t, 0, "create")
+	equal(t, "the setting", p.Field(t, settings, field), before)
+}
+
+// testDirectoriesWithoutExec has a kubelet that runs no program in Gitea's pod.
+func (p platform) testDirectoriesWithoutExec(t *testing.T) {
+	args := []string{"sync", "-l", "debug"}
+	for _, name := range []string{"one", "two", "three"} {
+		args = append(args, "-p", newPackage(t, name, service(80, 80)))
+	}
+	contains(t, p.run(t, 0, args...).stderr, "pushing each directory by itself", "3 Applications healthy")
+}
+
 func (p platform) testRequirements(t *testing.T) {
 	base := newPackage(t, "base", deployment(testplatform.MissingImage))
 	top := declare(t, newPackage(t, "top"), "requires: [base]")
