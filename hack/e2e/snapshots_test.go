@@ -158,6 +158,7 @@ nodes:
 		id := docker("inspect", "-f", "{{.Id}}", node)
 		c.kubectl(t, "create", "namespace", "later")
 		write(t, dir, "-- mine/notes --\nafter\n")
+		c.idp(t, "stop")
 		t.Log(c.try(t, "snapshot", "restore", "first").ok(t).stderr)
 		c.checkSeeded(t, "first", login)
 		equal(t, "the later namespace", c.exists(t, "default", "namespace/later"), false)

@@ -10,6 +10,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 )
 
 // manyDirectories is the number from which one look at Gitea's files costs less than a request for each.
@@ -18,17 +19,23 @@ const manyDirectories = 3
 // PublishDirectories publishes, in one go, the directories that are new, and finds those that have not changed.
 // It returns the commits of both. One that has changed waits for its Application's turn.
 func PublishDirectories(
-	ctx context.Context, env *environment.Environment, reporter progress.Reporter, p *plan.Plan, newCluster bool,
+	ctx context.Context, env *environment.Environment, reporter progress.Reporter, p *plan.Plan, before record.Record,
 ) (commits map[string]string, err error) {
-	wanted := map[string]filetree.Tree{}
+	wanted, someAreNew := map[string]filetree.Tree{}, false
+	recorded := map[string]bool{}
+	for _, pkg := range before.Packages {
+		for _, name := range pkg.Repositories {
+			recorded[name] = true
+		}
+	}
 	for _, pkg := range p.Packages {
 		for _, repository := range pkg.Published() {
 			if !pkg.IsRepo() {
-				wanted[repository.Name] = repository.Files
+				wanted[repository.Name], someAreNew = repository.Files, someAreNew || !recorded[repository.Name]
 			}
 		}
 	}
-	if len(wanted) == 0 || len(wanted) < manyDirectories && !newCluster {
+	if len(wanted) < manyDirectories && !someAreNew {
 		return nil, nil
 	}
 	err = progress.Step(reporter, "directories", func(func(string)) error {

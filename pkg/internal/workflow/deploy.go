@@ -42,7 +42,7 @@ func (r Run) deploy(
 		Env: env, Monitor: monitor, Reporter: r.Reporter, Applications: applications, NoWait: noWait,
 	}
 	publish := func(ctx context.Context) (err error) {
-		packages.Current, err = apply.PublishDirectories(ctx, env, r.Reporter, p, change.New)
+		packages.Current, err = apply.PublishDirectories(ctx, env, r.Reporter, p, change.Recorded.Record)
 		return err
 	}
 	defer r.keepLedger(env)()

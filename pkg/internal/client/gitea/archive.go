@@ -12,6 +12,31 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
+const repositoryConfig = `[core]
+	repositoryformatversion = 0
+	filemode = true
+	bare = true
+	hooksPath = idpbuilder-hooks
+`
+
+// quickPush is the option by which a push of ours says that it need not wait for Gitea to take note of it.
+const quickPush = "idpbuilder"
+
+// quickHooks stand before Gitea's own, each of which starts its program anew and is a good part of a save under dev.
+// The first decides whether a push is allowed, and always runs. Gitea's update hook guards only the refs of pull
+// requests. The last brings Gitea's database up to date, which Argo CD does not read.
+func quickHooks() map[string]string {
+	return map[string]string{
+		"pre-receive":  `exec hooks/pre-receive`,
+		"proc-receive": `exec hooks/proc-receive`,
+		"update":       `case $1 in refs/heads/*) ;; *) exec hooks/update "$@" ;; esac`,
+		"post-receive": `[ "$GIT_PUSH_OPTION_0" = ` + quickPush + `=1 ] || exec hooks/post-receive
+refs=$(cat)
+exec >/dev/null 2>&1
+echo "$refs" | hooks/post-receive &`,
+	}
+}
+
 // repositoryArchive is a tar of bare repositories, in memory.
 type repositoryArchive struct {
 	content bytes.Buffer
@@ -24,7 +49,10 @@ func (a *repositoryArchive) add(dir string, local *clone) error {
 	a.count++
 	a.write(dir+"/copied-by-idpbuilder", nil)
 	a.write(dir+"/HEAD", fmt.Appendf(nil, "ref: %s\n", local.branch))
-	a.write(dir+"/config", []byte("[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = true\n"))
+	a.write(dir+"/config", []byte(repositoryConfig))
+	for name, script := range quickHooks() {
+		a.writeAs(dir+"/idpbuilder-hooks/"+name, []byte("#!/bin/sh\n"+script+"\n"), 0o755)
+	}
 	a.write(dir+"/"+local.branch.String(), fmt.Appendln(nil, local.head.Hash))
 	var packed bytes.Buffer
 	for hash, object := range local.store.Objects {
@@ -51,12 +79,14 @@ func writeLoose(out io.Writer, object plumbing.EncodedObject) error {
 	return cmp.Or(err, loose.Close(), content.Close())
 }
 
-// write cannot fail: the header is right for the data, and both go to memory.
-func (a *repositoryArchive) write(name string, data []byte) {
+func (a *repositoryArchive) write(name string, data []byte) { a.writeAs(name, data, 0o644) }
+
+// writeAs cannot fail: the header is right for the data, and both go to memory.
+func (a *repositoryArchive) writeAs(name string, data []byte, mode int64) {
 	if a.writer == nil {
 		a.writer = tar.NewWriter(&a.content)
 	}
-	_ = a.writer.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data)), ModTime: time.Now()})
+	_ = a.writer.WriteHeader(&tar.Header{Name: name, Mode: mode, Size: int64(len(data)), ModTime: time.Now()})
 	_, _ = a.writer.Write(data)
 }
 

@@ -59,7 +59,9 @@ func (c *clone) push(ctx context.Context, specs ...config.RefSpec) error {
 		specs = c.refSpecs()
 	}
 	var said strings.Builder
-	err := c.remote.PushContext(ctx, &git.PushOptions{RefSpecs: specs, Auth: c.auth, Progress: &said})
+	err := c.remote.PushContext(ctx, &git.PushOptions{
+		RefSpecs: specs, Auth: c.auth, Progress: &said, Options: map[string]string{quickPush: "1"},
+	})
 	switch {
 	case err == nil, errors.Is(err, git.NoErrAlreadyUpToDate):
 		return nil

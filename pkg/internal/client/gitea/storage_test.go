@@ -1,6 +1,8 @@
 package gitea
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +12,7 @@ import (
 	"os/exec"
 	"slices"
 	"testing"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -81,6 +84,22 @@ func testPublishAll(t *testing.T, client *Client, run Exec) {
 		t.Errorf("the same files give another commit, %s", again.Commit)
 	}
 	next := publish(t, client, "all-New", "a=2")
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) { // Its hook ends after the push.
+		known, _, err := api.ListRepoBranches(client.User, "all-New", sdk.ListRepoBranchesOptions{})
+		page, pageErr := http.Get(client.URL + "/" + client.User + "/all-New/branches")
+		must(t, cmp.Or(err, pageErr))
+		text, err := io.ReadAll(page.Body)
+		if must(t, cmp.Or(err, page.Body.Close())); len(known) == 1 && bytes.Contains(text, []byte(next.Commit)) {
+			break
+		} else if time.Now().After(deadline) {
+			t.Fatalf("Gitea's list of branches does not get to %s", next.Commit)
+		}
+	}
+	rule := sdk.CreateBranchProtectionOption{RuleName: "main"}
+	_, _, err = api.CreateBranchProtection(client.User, "all-empty", rule)
+	must(t, err)
+	_, err = client.Publish(t.Context(), "all-empty", "main", tree("a=1"))
+	wantRefusal(t, err, "protected branch")
 	_, _, err = api.EditRepo(client.User, "all-New", sdk.EditRepoOption{Private: new(true)})
 	must(t, err)
 	wanted["all-New"] = tree("a=2")

@@ -1,8 +1,8 @@
 package cluster
 
 import (
-	_ "embed"
 	"context"
+	_ "embed"
 	"fmt"
 	"net/netip"
 

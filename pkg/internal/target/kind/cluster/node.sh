@@ -95,6 +95,11 @@ pack() {
 
 # stage BYTES unpacks a state beside the one in use. It leaves a running etcd room to write.
 stage() {
+  # A node that was stopped has only just been started.
+  until ctr version >/dev/null 2>&1; do
+    ((SECONDS < 60)) || { echo "its containerd does not start" >&2 && exit 1; }
+    sleep 0.2
+  done
   take_turn
   enter_own_files
   rm -rf "$staged" "$replaced"
