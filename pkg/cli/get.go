@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -121,7 +122,7 @@ func (o *getOptions) clusters(ctx context.Context) error {
 		}
 		return []string{
 			c.Name, strconv.Itoa(c.ExternalPort), c.URLKubeAPI, strconv.FormatBool(c.TLSCheck), strconv.Itoa(c.KubePort),
-			strings.Join(nodes, ","), c.Status,
+			strings.Join(nodes, ","), cmp.Or(c.Status, "running"),
 		}
 	})
 }

@@ -72,7 +72,11 @@ func (r Runner) makeAll(ctx context.Context, group Group, steps []Step, all *[]m
 // mayPass allows for a kind that an earlier step has defined, and for a new namespace's default account.
 func mayPass(err error) bool {
 	noAccount := apierrors.IsForbidden(err) && strings.Contains(err.Error(), `serviceaccount "default" not found`)
-	return noAccount || kube.Transient(err) && !apierrors.IsNotFound(err)
+	// A kind that an earlier run had defined too is still known to the client, and for a moment not to the server.
+	status, _ := errors.AsType[*apierrors.StatusError](err)
+	noNamespace := apierrors.IsNotFound(err) && status != nil && status.ErrStatus.Details != nil &&
+		status.ErrStatus.Details.Kind == "namespaces"
+	return noAccount || kube.Transient(err) && !noNamespace
 }
 
 // make returns no object if Argo CD has made it already, as it does for a hook that has other events too.

@@ -19,8 +19,8 @@ type Cluster struct {
 	TLSCheck     bool `json:"TlsCheck"`
 	ExternalPort int
 	Nodes        []Node
-	// Status is running, stopped, half-built or unreachable.
-	Status string
+	// Status is stopped, half-built or unreachable. A cluster that runs has none, and so exactly CNOE's fields.
+	Status string `json:",omitempty"`
 }
 
 // Node is one node of a Cluster.
@@ -53,7 +53,7 @@ func (l Locator) Clusters(ctx context.Context, warn func(string)) ([]Cluster, er
 	}
 	clusters := []Cluster{}
 	for _, name := range list.names {
-		row := Cluster{Name: name, Nodes: []Node{}, Status: "running"}
+		row := Cluster{Name: name, Nodes: []Node{}}
 		p, err := list.open(ctx, name)
 		if err == nil {
 			err = p.describe(ctx, &row)
