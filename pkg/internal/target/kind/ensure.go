@@ -27,6 +27,8 @@ func (t *Target) Ensure(
 	if err != nil {
 		return target.Status{}, err
 	}
+	// The API server's heap grows with the CRDs, of which the core has three.
+	config.SmallHeaps = !change.After.Selection.CoreOnly
 	if err := t.freeName(ctx, config, change.Recreate, reporter, say); err != nil {
 		return target.Status{}, err
 	}

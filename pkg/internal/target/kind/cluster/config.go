@@ -18,6 +18,9 @@ const (
 
 // Config is a checked plan for a cluster.
 type Config struct {
+	// SmallHeaps has the control plane spend time to save memory.
+	SmallHeaps bool
+
 	cluster *v1alpha4.Cluster
 	// ingress is the index of the node that runs the ingress.
 	ingress int

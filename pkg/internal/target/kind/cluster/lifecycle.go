@@ -29,7 +29,7 @@ func (e *Engine) Create(ctx context.Context, c *Config, say func(string), prepar
 	prepare = sync.OnceValue(prepare)
 	status := func(step string) {
 		if say(step); step == "Starting control-plane" {
-			e.shrinkHeaps(ctx, c.cluster.Name)
+			e.shrinkHeaps(ctx, c)
 			_ = prepare() // The call below returns its error.
 		}
 	}

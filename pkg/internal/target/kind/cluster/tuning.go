@@ -35,8 +35,10 @@ done`
 )
 
 // shrinkHeaps gives kubeadm its patches for the control plane's pods. If it fails, they only take more memory.
-func (e *Engine) shrinkHeaps(ctx context.Context, name string) {
-	_, _ = e.run(ctx, "exec", controlPlane(name), "sh", "-ec", smallHeapsScript, patchesDir)
+func (e *Engine) shrinkHeaps(ctx context.Context, c *Config) {
+	if c.SmallHeaps {
+		_, _ = e.run(ctx, "exec", controlPlane(c.cluster.Name), "sh", "-ec", smallHeapsScript, patchesDir)
+	}
 }
 
 // tune changes kind's defaults where they only cost a small cluster time. The user's patches come later, and win.
