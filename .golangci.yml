@@ -9,7 +9,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
 formatters:
-  enable: [gofmt]
+  enable: [gci, gofmt]
+  settings:
+    gci: {sections: [standard, default, localmodule]}
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -1,4 +1,5 @@
-# Pods use the image that the node has, and count as ready within a second of being so.
+# Pods use the image that the node has, and count as ready within a second of being so. With GOGC, a heap grows to one
+# and a half times what is live, and not to twice. The repo server would hand that on to Helm and Kustomize.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -8,6 +9,7 @@ spec:
     spec:
       containers:
         - name: argocd-server
+          env: [{name: GOGC, value: "50"}]
           imagePullPolicy: IfNotPresent
           readinessProbe: {initialDelaySeconds: 0, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 30}
           livenessProbe: {initialDelaySeconds: 30}
@@ -34,8 +36,12 @@ metadata:
 spec:
   template:
     spec:
+      # It asks for Redis without a pause until CoreDNS answers. A question that is lost just then holds up its start.
+      dnsConfig:
+        options: [{name: timeout, value: "1"}, {name: attempts, value: "5"}]
       containers:
         - name: argocd-application-controller
+          env: [{name: GOGC, value: "50"}]
           imagePullPolicy: IfNotPresent
           readinessProbe: {initialDelaySeconds: 0, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 30}
 ---

@@ -4,6 +4,7 @@ kind: Deployment
 metadata:
   name: coredns
 spec:
+  replicas: 1 # All of the cluster is on one machine, where a second would only take memory and time to start.
   strategy:
     type: RollingUpdate
     rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}

@@ -8,5 +8,7 @@ provider:
   publishStatusAddress: localhost
   # Without this, proxy-body-size has no effect.
   proxyRequestBuffering: true
+  # As in ingress-nginx. With Traefik's own minute, a request for a pod that has just gone waits that long for another.
+  proxyConnectTimeout: 5
   allowSnippetAnnotations: true
   strictValidatePathType: false

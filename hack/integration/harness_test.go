@@ -43,6 +43,8 @@ func TestPlatform(t *testing.T) {
 	}{
 		{"CreateAndEdit", p.testCreateAndEdit},
 		{"ZonesAndAccounts", p.testZonesAndAccounts},
+		{"SuppliedSecrets", p.testSuppliedSecrets},
+		{"RememberedValues", p.testRememberedValues},
 		{"CoreDrift", p.testCoreDrift},
 		{"DirectoriesWithoutExec", p.testDirectoriesWithoutExec},
 		{"LiveDiff", p.testLiveDiff},

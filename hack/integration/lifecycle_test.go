@@ -87,7 +87,6 @@ func (p platform) testCreateAndEdit(t *testing.T) {
 	equal(t, "the status of its repository", response.StatusCode, http.StatusNotFound)
 }
 
-// testRequirements has a package require one that cannot start, and then mends that one.
 // testCoreDrift edits an object of the core that the runs before have left as it was.
 func (p platform) testCoreDrift(t *testing.T) {
 	const settings, field = "ConfigMap argocd/argocd-cm", `{.data.timeout\.reconciliation}`
@@ -100,13 +99,16 @@ func (p platform) testCoreDrift(t *testing.T) {
 
 // testDirectoriesWithoutExec has a kubelet that runs no program in Gitea's pod.
 func (p platform) testDirectoriesWithoutExec(t *testing.T) {
-	args := []string{"sync", "-l", "debug"}
-	for _, name := range []string{"one", "two", "three"} {
+	args := []string{"sync", "-l", "debug", "-p", newPackage(t, "one", service(80, 80))}
+	contains(t, p.run(t, 0, args...).stderr, "pushing each directory by itself")
+	omits(t, p.run(t, 0, args...).stderr, "pushing each directory by itself") // It is not new, and not one of many.
+	for _, name := range []string{"two", "three"} {
 		args = append(args, "-p", newPackage(t, name, service(80, 80)))
 	}
 	contains(t, p.run(t, 0, args...).stderr, "pushing each directory by itself", "3 Applications healthy")
 }
 
+// testRequirements has a package require one that cannot start, and then mends that one.
 func (p platform) testRequirements(t *testing.T) {
 	base := newPackage(t, "base", deployment(testplatform.MissingImage))
 	top := declare(t, newPackage(t, "top"), "requires: [base]")

@@ -4,28 +4,38 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
+	"os/exec"
 	"strings"
 	"testing"
 
-	sdk "code.gitea.io/sdk/gitea"
-
-	"github.com/idpbuilder/idpbuilder/hack/testplatform"
-
 	"github.com/idpbuilder/idpbuilder/hack/fixture"
+	"github.com/idpbuilder/idpbuilder/hack/testplatform"
 )
 
+// testForeignCommit pushes with git. Gitea's API knows of a first push only once its queue has worked it off.
 func (p platform) testForeignCommit(t *testing.T) {
-	dir := newPackage(t, "shared")
+	dir, clone := newPackage(t, "shared"), t.TempDir()
 	p.sync(t, dir)
-	gitea, repository := p.gitea(t, adminSecret), p.repository(t, "shared")
-	testplatform.Eventually(t, "Gitea's API has taken in the first push", func() bool {
-		found, _, err := gitea.GetRepo(administrator, repository)
-		return err == nil && !found.Empty
-	})
-	pushed, _, err := gitea.CreateFile(administrator, repository, "notes.txt", sdk.CreateFileOptions{Content: "aGk="})
-	must(t, err)
+	git := func(args ...string) string {
+		t.Helper()
+		setting := []string{"-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.test"}
+		out, err := exec.Command("git", append(setting, args...)...).CombinedOutput()
+		if err != nil {
+			t.Fatalf("git %s: %v\n%s", args[0], err, out)
+		}
+		return string(out)
+	}
+	remote := url.URL{
+		Scheme: "http", User: url.UserPassword(administrator, p.secret(t, adminSecret, "password")),
+		Host: p.Gitea.Address, Path: administrator + "/" + p.repository(t, "shared"),
+	}
+	git("clone", remote.String(), ".")
+	edit(t, clone, "a.yaml", "first", "theirs")
+	git("commit", "--all", "--message", "Change a")
+	git("push")
 
-	contains(t, p.sync(t, dir), "warning", pushed.Commit.SHA[:7])
+	contains(t, p.sync(t, dir), "warning", git("rev-parse", "HEAD")[:7])
 	omits(t, p.sync(t, dir), "warning")
 }
 

@@ -132,6 +132,8 @@ func background(t *testing.T, command *exec.Cmd) {
 		_ = command.Process.Kill() // fails only if it has exited, which its state shows
 		if err := command.Wait(); command.ProcessState.Exited() {
 			t.Errorf("%s ended early: %v\n%s", command.Path, err, &output)
+		} else if t.Failed() {
+			t.Logf("%s last said:\n%s", command.Path, output.String()[max(0, output.Len()-4000):])
 		}
 	})
 }

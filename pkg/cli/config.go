@@ -13,6 +13,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 const configName = "idpbuilder.yaml"
@@ -68,8 +69,8 @@ type config struct {
 	path string
 	data []byte
 	keys []configKey
-	// hasPatches says that it has the key patches, which is no flag.
-	hasPatches bool
+	// holds has those of its keys that are no flags, and that planning reads: patches, images and a mapping of values.
+	holds []string
 	// applied are the values that flags have taken.
 	applied []configValue
 }
@@ -107,13 +108,16 @@ func readConfig(path, from string) (c config, problems problem.List) {
 				items = pairsAsItems(value)
 			}
 			switch {
-			case flag == "patches" && value.Kind == yaml.SequenceNode:
-				c.hasPatches = true
+			case (flag == "patches" || flag == "images") && value.Kind == yaml.SequenceNode,
+				flag == "values" && value.Kind == yaml.MappingNode:
+				c.holds = append(c.holds, flag)
+			case flag == "images":
+				problems.Errorf(doc.At(key), "images takes a list, of which each entry has a name and a context")
 			case flag == "patches":
 				problems.Errorf(doc.At(key), "patches takes a list, of which each entry has a target and a patch")
 			case !slices.Contains(configKeys(), flag):
 				problems.Errorf(doc.At(key), "%q is not a flag that this file can hold%s",
-					flag, problem.Suggest(flag, configKeys()))
+					flag, problem.Suggest(flag, append(configKeys(), "images", "patches")))
 			case slices.ContainsFunc(items, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }):
 				problems.Errorf(doc.At(key), "%s takes a value, or a list of values, as on the command line", flag)
 			default:
@@ -123,6 +127,14 @@ func readConfig(path, from string) (c config, problems problem.List) {
 		}
 	}
 	return c, problems
+}
+
+// inline returns the file itself if it holds a key that planning reads, or nil.
+func (c *config) inline(key string) *workflow.File {
+	if !slices.Contains(c.holds, key) {
+		return nil
+	}
+	return &workflow.File{Name: c.path, Data: c.data}
 }
 
 // pairsAsItems returns a mapping as KEY=VALUE for each key. A value that is no scalar is left for the caller to refuse.

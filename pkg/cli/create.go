@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
@@ -30,14 +31,20 @@ a flag that is absent never resets one.`,
 		"keep running, and deploy each change to a local package, as dev does")
 	var from snapshotFlag
 	from.add(command)
+	dryRun := addDryRun(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if *dryRun && (*noExit || command.Flags().Changed("from-snapshot")) {
+			return problem.New("--dry-run cannot go with --no-exit or --from-snapshot")
+		} else if *dryRun {
+			return flags.dryRun(command.Context(), console)
+		}
 		release, err := from.open(flags.clusterFlags, &flags.pass)
 		if err != nil {
 			return err
 		}
 		defer release()
 		if *noExit {
-			return develop(command, args, console, flags)
+			return develop(command, args, console, flags, nil)
 		}
 		return flags.runOnce(command.Context(), console, inFull)
 	}
@@ -55,7 +62,11 @@ With no package named, it deploys the installed packages that came from this mac
 	}
 	flags := addCreateFlags(command)
 	flags.pass.Existing, flags.pass.OrInstalled = true, true
+	dryRun := addDryRun(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if *dryRun {
+			return flags.dryRun(command.Context(), console)
+		}
 		return flags.runOnce(command.Context(), console, inOneLine)
 	}
 	return command
@@ -81,6 +92,7 @@ func addCreateFlags(command *cobra.Command) *createFlags {
 	flags.BoolVar(&f.pass.Recreate, "recreate", false, "delete the cluster first, with all that it remembers")
 	flags.BoolVar(&f.pass.Prune, "prune", false, "remove the packages that this run does not name")
 	flags.BoolVar(&f.pass.Upgrade, "upgrade", false, "move the cluster to this binary's components and built-in packages")
+	f.addBuildFlags()
 	f.report = addReportFlags(command)
 	return f
 }

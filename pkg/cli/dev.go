@@ -18,23 +18,31 @@ func newDev(console *console, args []string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "dev",
 		Short: "Run create, then deploy each saved change",
-		Long: `Run create, then watch the local packages, idpbuilder.yaml, and the files of --values, --patch and -c.
-Each change is checked, pushed and synced, and one line reports it.
+		Long: `Run create, then watch the local packages, the sources of their images, idpbuilder.yaml,
+and the files of --values, --patch and -c. Each change is checked, built, pushed and synced, and one line reports it.
 With no package named, it takes the installed packages that came from this machine.`,
 		Example: examples("idpbuilder dev -p ./shop"),
 		Args:    packagesNeedAFlag,
 	}
 	flags := addCreateFlags(command)
 	flags.pass.OrInstalled = true
-	command.RunE = func(command *cobra.Command, _ []string) error { return develop(command, args, console, flags) }
+	withLogs := command.Flags().Bool("logs", false, "print the output of the packages' pods and hooks, as logs does")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if !*withLogs {
+			return develop(command, args, console, flags, nil)
+		} else if flags.report.output.value == "json" {
+			return problem.New("--logs and -o json would both write to stdout: run `idpbuilder logs` beside dev")
+		}
+		return develop(command, args, console, flags, new(newLogPrinter(console)))
+	}
 	return command
 }
 
 // develop runs dev. args is the whole command line.
-func develop(command *cobra.Command, args []string, console *console, flags *createFlags) error {
+func develop(command *cobra.Command, args []string, console *console, flags *createFlags, logs *workflow.Logs) error {
 	ctx := command.Context()
 	view := &devView{ctx: ctx, command: command, args: args, console: console, flags: flags, detail: inFull}
-	dev := workflow.Dev{First: flags.buildPass(ctx), Reload: view.reload, Printer: view}
+	dev := workflow.Dev{First: flags.buildPass(ctx), Reload: view.reload, Printer: view, Logs: logs}
 	if flags.config.path != "" {
 		dev.FlagsFiles = []string{flags.config.path}
 	} else if !flags.flags.Changed("config") {

@@ -3,12 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
@@ -18,6 +23,7 @@ type getOptions struct {
 	cluster  *clusterFlags
 	packages []string
 	output   *choice
+	args     []string
 }
 
 func newGet(console *console) *cobra.Command {
@@ -27,18 +33,30 @@ func newGet(console *console) *cobra.Command {
 		if singular, found := strings.CutSuffix(name, "s"); found {
 			command.Aliases = []string{singular}
 		}
-		command.RunE = func(command *cobra.Command, _ []string) error {
+		command.RunE = func(command *cobra.Command, args []string) error {
+			o.args = args
 			ctx, cancel := context.WithTimeout(command.Context(), readTimeout)
 			defer cancel()
 			return run(ctx)
 		}
 		return command
 	}
+	secrets := member("secrets", "Show the platform's passwords and tokens", "", o.secrets)
+	secrets.Use, secrets.Args = "secrets [NAME [KEY]]", cobra.MaximumNArgs(2)
+	secrets.Long = `Show the platform's passwords and tokens. With a name, print one value: that of the key, or else the
+password, or else the only one. NAME is a Secret's, NAMESPACE/NAME, argocd or gitea.`
+	secrets.Example = examples(
+		"idpbuilder get secrets -p gitea -o json", "idpbuilder get secrets argocd", "idpbuilder get secrets gitea token")
 	command := group(
 		&cobra.Command{
-			Use: "get", Short: "Show secrets, packages, clusters or the CA", Example: examples("idpbuilder get secrets"),
+			Use: "get", Short: "Show secrets, packages, clusters, settings, the kubeconfig or the CA",
+			Example: examples("idpbuilder get secrets"),
 		},
-		member("secrets", "Show the platform's passwords and tokens", "idpbuilder get secrets -p gitea -o json", o.secrets),
+		secrets,
+		member("config", "Print what the cluster remembers, as a file of flags",
+			"idpbuilder get config > platform.yaml", o.config),
+		member("kubeconfig", "Print a kubeconfig for the cluster alone",
+			"idpbuilder get kubeconfig > kubeconfig", o.kubeconfig),
 		member("packages", "Show the core and each Application, and whether it is healthy",
 			"idpbuilder get packages -p hello", o.listPackages),
 		member("clusters", "Show the clusters that idpbuilder made", "idpbuilder get clusters -o yaml", o.clusters),
@@ -59,10 +77,64 @@ func (o *getOptions) secrets(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(secrets) == 0 {
+	if len(o.args) > 0 {
+		return o.oneSecret(secrets)
+	} else if len(secrets) == 0 {
 		o.say("no secrets found")
 	}
 	return printRows(o.Out, o.output.value, secrets, secretsHeader, secretCells)
+}
+
+func (o *getOptions) oneSecret(secrets []workflow.Secret) error {
+	secret, err := workflow.FindSecret(secrets, o.args[0])
+	if err != nil {
+		return err
+	} else if len(o.args) == 1 && o.output.value != "table" {
+		return printData(o.Out, o.output.value, secret)
+	}
+	value, err := secret.Value(strings.Join(o.args[1:], ""))
+	if err != nil {
+		return err
+	} else if o.output.value != "table" {
+		return printData(o.Out, o.output.value, value)
+	}
+	_, err = fmt.Fprintln(o.Out, strings.TrimSuffix(value, "\n"))
+	return err
+}
+
+// printYAML writes a file that a platform gives, as it is or as JSON.
+func (o *getOptions) printYAML(ctx context.Context, file func(*workflow.Platform) ([]byte, error)) error {
+	platform, err := o.cluster.open(ctx, o.console)
+	if err != nil {
+		return err
+	}
+	text, err := file(platform)
+	if err == nil && o.output.value == "json" {
+		if text, err = yaml.YAMLToJSON(text); err == nil {
+			return printData(o.Out, "json", json.RawMessage(text))
+		}
+	}
+	if err == nil {
+		_, err = o.Out.Write(text)
+	}
+	return err
+}
+
+func (o *getOptions) config(ctx context.Context) error {
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // as the packages' paths are stored
+	}
+	if err != nil {
+		return err
+	}
+	places := configPlaces()
+	top := filepath.Join(dir, filepath.Dir(places[len(places)-1]))
+	return o.printYAML(ctx, func(platform *workflow.Platform) ([]byte, error) { return platform.Config(ctx, dir, top) })
+}
+
+func (o *getOptions) kubeconfig(ctx context.Context) error {
+	return o.printYAML(ctx, func(platform *workflow.Platform) ([]byte, error) { return o.cluster.KubeconfigOf(platform) })
 }
 
 const secretsHeader = "NAME NAMESPACE USERNAME PASSWORD TOKEN DATA"
@@ -77,6 +149,9 @@ func secretCells(secret workflow.Secret) []string {
 		} else if !secret.IsCore {
 			other = append(other, key+"="+secret.Data[key])
 		}
+	}
+	for _, key := range secret.Hidden {
+		other = append(other, key+"=(hidden)")
 	}
 	return slices.Concat([]string{secret.Name, secret.Namespace}, login, []string{strings.Join(other, ", ")})
 }

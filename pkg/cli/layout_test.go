@@ -28,7 +28,8 @@ func TestImportsGoOneWay(t *testing.T) {
 		"wait":        "plan state/record client progress",
 		"apply":       "plan state/record target/existing environment wait client progress",
 		"suite":       "plan wait client progress",
-		"workflow":    "source plan render state target environment apply wait suite client progress",
+		"build":       "source/load plan",
+		"workflow":    "source plan render state target build environment apply wait suite client progress",
 		// Commands parse flags and print. What they need of a stage is a flag's parser, or a job too small for a workflow.
 		"cli": "workflow progress render source/fetch source/scaffold target/doctor target/kind/cluster",
 	}

@@ -8,14 +8,16 @@ import (
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/workflow"
 )
 
 func newOpen(console *console) *cobra.Command {
 	command := &cobra.Command{
-		Use:     "open NAME",
-		Short:   "Open one of the platform's links in a browser",
-		Example: examples("idpbuilder open argocd"),
-		Args:    cobra.ExactArgs(1),
+		Use:     "open [NAME]",
+		Short:   "Open the platform's front door, or another of its links, in a browser",
+		Example: examples("idpbuilder open", "idpbuilder open argocd"),
+		Args:    cobra.MaximumNArgs(1),
 	}
 	cluster := addReadingFlags(command.Flags())
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -25,7 +27,7 @@ func newOpen(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		url, err := platform.Link(ctx, args[0])
+		url, err := platform.Link(ctx, append(args, workflow.FrontDoor)[0])
 		if err != nil {
 			return err
 		}

@@ -46,6 +46,8 @@ func addRequestFlags(command *cobra.Command) *requestFlags {
 	flags.Var(sources{&f.request.Packages}, "package-dir", "the same as --package")
 	f.repos.add(flags)
 	flags.StringArrayVar(&f.request.Set, "set", nil, "set a package's value: `PACKAGE.KEY=VALUE` (repeatable)")
+	flags.StringSliceVar(&f.request.Unset, "unset", nil,
+		"forget a value that an earlier run has set, or all of a package's: `PACKAGE[.KEY]` (repeatable)")
 	flags.StringArrayVar(&f.request.ValuesFiles, "values", nil, "a YAML `file` of values by package (repeatable)")
 	flags.StringArrayVar(&f.request.PatchFiles, "patch", nil,
 		"a `file` of kustomize patches (repeatable; --patch= drops the earlier ones)")
@@ -69,6 +71,16 @@ func (f *requestFlags) addNodeFlags() {
 	f.network.addClusterFlags(f.flags)
 }
 
+// addBuildFlags adds those that only a run has a use for.
+func (f *requestFlags) addBuildFlags() {
+	building := &f.request.Building
+	f.flags.BoolVar(&building.Rebuild, "rebuild", false, "build the images even if their sources have not changed")
+	f.flags.BoolVar(&building.Push, "push-images", false,
+		"push the images that are built to the registries in their names, and do not copy them to the nodes")
+	f.flags.StringSliceVar(&building.Trusted, "trust", nil,
+		"let this remote `package` run its builds here, and read variables and files for its Secrets (repeatable)")
+}
+
 // build reads the file of flags, and returns the request. What is wrong with the flags is in its Problems.
 func (f *requestFlags) build(ctx context.Context) workflow.Request {
 	// Packages and values from both add up, and those typed come last, so that they win.
@@ -83,9 +95,10 @@ func (f *requestFlags) build(ctx context.Context) workflow.Request {
 	request.Name, request.Context = f.Name, f.Context
 
 	request.Repos = f.repos.build(f.flags, &problems)
-	if f.config.hasPatches && !slices.Contains(request.PatchFiles, "") {
-		request.InlinePatches = &workflow.File{Name: f.config.path, Data: f.config.data}
+	if !slices.Contains(request.PatchFiles, "") {
+		request.InlinePatches = f.config.inline("patches")
 	}
+	request.InlineValues, request.Images = f.config.inline("values"), f.config.inline("images")
 	request.Network = f.network.build(f.flags, &problems)
 	request.Edits = f.settings.edits(request.Network.Trusting(ctx), f.flags, &problems)
 	request.CustomFiles = map[string][]string{}
@@ -98,7 +111,7 @@ func (f *requestFlags) build(ctx context.Context) workflow.Request {
 		}
 		request.CustomFiles[component] = append(request.CustomFiles[component], file)
 	}
-	request.Problems = problems
+	request.Problems, request.Origins = problems, f.origins(request)
 	return request
 }
 

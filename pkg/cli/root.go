@@ -107,6 +107,7 @@ cluster of the current context, or else localdev, or else the only one.`,
 		newCreate(console, args), newDev(console, args), newSync(console), newDelete(console),
 		newStop(console), newStart(console), newSnapshot(console),
 		newStatus(console), newDoctor(console), newOpen(console), newGet(console), newLoad(console),
+		newLogs(console), newReset(console),
 		newPackage(console), newValidate(console), newTest(console, args), newRender(console), newCache(console),
 		newDiff(console, args), newVersion(console), newReference(),
 	)

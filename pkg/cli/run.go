@@ -65,8 +65,9 @@ type outcome struct {
 	Error        string                 `json:"error,omitempty"`
 	// forwardPort is the port to forward, where none is published.
 	forwardPort int
+	remembered  workflow.Remembered
 	took        time.Duration
-	trace       progress.Trace
+	trace       func() progress.Trace
 }
 
 // runView shows one run while it lasts.
@@ -93,8 +94,9 @@ func (v runView) end(ctx context.Context, result *workflow.Result, err error) (o
 		Steps:        v.Timings(),
 		Problems:     append(problem.List{}, result.Warnings...),
 		forwardPort:  result.ForwardPort,
+		remembered:   result.Remembered,
 		took:         time.Since(v.began),
-		trace:        v.Trace(),
+		trace:        v.Trace,
 	}
 	if v.noWait {
 		o.Outcome = outcomeApplied

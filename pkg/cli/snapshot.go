@@ -72,12 +72,12 @@ All that has changed in it since is lost. The snapshot is checked first.`,
 	flags := addStartFlags(command)
 	command.Flags().Lookup("name").DefValue = ""
 	command.Flags().Lookup("name").Usage = "refuse a snapshot of any other cluster than this, or that in " + configName
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if flags.pass.Snapshot, err = workflow.OpenSnapshot(args[0]); err != nil {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		release, err := openSnapshot(args[0], flags.clusterFlags, &flags.pass)
+		if err != nil {
 			return err
 		}
-		defer flags.pass.Snapshot.Close()
-		flags.defaultTo(flags.pass.Snapshot)
+		defer release()
 		if err := flags.choose(console); err != nil {
 			return err
 		}
@@ -146,7 +146,11 @@ func (s *snapshotFlag) open(cluster *clusterFlags, pass *workflow.Pass) (release
 	if !cluster.flags.Changed("from-snapshot") {
 		return func() {}, nil
 	}
-	if pass.Snapshot, err = workflow.OpenSnapshot(s.name); err != nil {
+	return openSnapshot(s.name, cluster, pass)
+}
+
+func openSnapshot(name string, cluster *clusterFlags, pass *workflow.Pass) (release func(), err error) {
+	if pass.Snapshot, err = workflow.OpenSnapshot(name); err != nil {
 		return nil, err
 	}
 	cluster.defaultTo(pass.Snapshot)

@@ -59,7 +59,7 @@ It reads no package, and deploys no edit.`,
 	return command
 }
 
-// startFlags are the flags of start and snapshot restore.
+// startFlags are the flags of start, reset and snapshot restore.
 type startFlags struct {
 	*clusterFlags
 	pass   workflow.Pass
@@ -74,11 +74,19 @@ func addStartFlags(command *cobra.Command) *startFlags {
 }
 
 func (f *startFlags) start(ctx context.Context, console *console) error {
-	pass := newPass(f.flags, f.pass, workflow.Request{Name: f.Name})
+	return f.run(ctx, console, inFull, (*workflow.Pass).Start)
+}
+
+// run shows all the progress of a job, and of its end as much as summary says.
+func (f *startFlags) run(
+	ctx context.Context, console *console, summary slog.Level,
+	job func(*workflow.Pass, context.Context) (*workflow.Result, error),
+) error {
+	pass := newPass(f.flags, f.pass, workflow.Request{Name: f.Name, Context: f.Context})
 	f.report.check(&pass.Problems)
 	view := beginRun(console, f.clusterFlags, false, inFull)
 	pass.Reporter = view
-	result, err := pass.Start(ctx)
+	result, err := job(pass, ctx)
 	outcome, err := view.end(ctx, result, err)
-	return f.report.print(console, f.clusterFlags, inFull, outcome, err)
+	return f.report.print(console, f.clusterFlags, summary, outcome, err)
 }

@@ -17,7 +17,7 @@ func newStatus(console *console) *cobra.Command {
 		Use:   "status",
 		Short: "Show what is healthy, and why the rest is not",
 		Long: `Show the core, each package and Application, the links, and the cause of anything unhealthy.
-The exit code is 1 if there is any.`,
+The exit code is 1 if there is any. Services, which are Applications that no package has, are shown and do not count.`,
 		Example: examples("idpbuilder status", "idpbuilder status --bundle artifacts/idpbuilder"),
 		Args:    cobra.NoArgs,
 	}
@@ -79,11 +79,14 @@ func printStatus(out io.Writer, status *workflow.Status) error {
 			lines = append(lines, []string{pkg, "-", "applied"})
 		}
 	}
+	for _, app := range status.Services {
+		lines = append(lines, []string{"(service)", app.Name, app.State})
+	}
 	lines = append(lines, nil)
 	for _, link := range status.URLs {
 		lines = append(lines, []string{link.Name, link.URL})
 	}
-	for _, diagnosis := range status.Diagnoses {
+	for _, diagnosis := range slices.Concat(status.Diagnoses, status.ServiceDiagnoses) {
 		lines = append(lines, nil, []string{diagnosis.Name})
 		for line := range strings.Lines(diagnosis.Text) {
 			lines = append(lines, []string{"  " + strings.TrimSuffix(line, "\n")})

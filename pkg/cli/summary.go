@@ -23,6 +23,8 @@ type reportFlags struct {
 	output  *choice
 	timings bool
 	trace   string
+	// told is the last notice of what is remembered, which dev does not repeat at each save.
+	told string
 }
 
 func addReportFlags(command *cobra.Command) *reportFlags {
@@ -42,7 +44,7 @@ func (f *reportFlags) check(problems *problem.List) {
 // print shows how a run ended, and returns its error.
 func (f *reportFlags) print(console *console, cluster *clusterFlags, detail slog.Level, o outcome, err error) error {
 	if f.trace != "" {
-		text, _ := json.Marshal(o.trace) // It has only strings and whole numbers.
+		text, _ := json.Marshal(o.trace()) // It has only strings and whole numbers.
 		err = cmp.Or(err, os.WriteFile(f.trace, text, 0o644))
 	}
 	if f.timings {
@@ -51,6 +53,10 @@ func (f *reportFlags) print(console *console, cluster *clusterFlags, detail slog
 			lines = append(lines, []string{step.Name, fmt.Sprintf("%5.1fs", step.Start), fmt.Sprintf("%5.1fs", step.Seconds)})
 		}
 		err = cmp.Or(err, printColumns(console.Err, lines))
+	}
+	if notice := remembered(o.remembered, cluster); notice != "" && notice != f.told {
+		console.note(notice)
+		f.told = notice
 	}
 	for _, notice := range heldBack(o.Applications) {
 		console.say("note: %s", notice)
@@ -107,7 +113,11 @@ func printSummary(out io.Writer, o outcome, cluster *clusterFlags) error {
 	}
 	var lines [][]string
 	for _, link := range o.URLs {
-		lines = append(lines, []string{"  " + link.Name, link.URL})
+		at := len(lines)
+		if link.Name == workflow.FrontDoor {
+			at = 0
+		}
+		lines = slices.Insert(lines, at, []string{"  " + link.Name, link.URL})
 	}
 	return printColumns(out, append(lines, nil, []string{"Passwords: " + cluster.commandLine("get secrets")}))
 }

@@ -21,6 +21,23 @@ if [ -f /config/platform/signing-key ] && [ ! -e /data/jwt ] && ! grep -qi JWT_S
   mv /data/jwt.new /data/jwt
 fi
 
+# The front door's files are served among Gitea's own. A template that a user has put here stays.
+mkdir -p "$GITEA_CUSTOM/public/assets" "$GITEA_CUSTOM/templates/custom"
+ln -sfn /front-door "$GITEA_CUSTOM/public/assets/idpbuilder"
+template=$GITEA_CUSTOM/templates/custom/body_outer_post.tmpl
+if [ ! -e "$template" ] || grep -q 'authorize-app' "$template"; then cp /config/defaults/consent.tmpl "$template"; fi
+
+# Git copies the template into each new repository. Those from before it existed get its hook once.
+hooks=/data/git/template/hooks/post-receive.d
+if [ ! -x "$hooks/argocd" ]; then
+  mkdir -p "$hooks"
+  printf '#!/bin/sh\nexec sh /config/defaults/announce.sh\n' >"$hooks/argocd"
+  for dir in /data/git/gitea-repositories/*/*.git/hooks/post-receive.d "$hooks"; do
+    [ "$dir" = "$hooks" ] || [ ! -d "$dir" ] || install -m 755 "$hooks/argocd" "$dir"
+  done
+  chmod 755 "$hooks/argocd"
+fi
+
 gitea() { /app/gitea/gitea --config "$GITEA_APP_INI" "$@"; }
 
 # ensure_user NAME PASSWORD FLAG... takes the flags for a user that is new.

@@ -6,8 +6,10 @@ metadata:
 data:
   defaults.ini: |
     {{- tpl (.Files.Get "files/defaults.ini") . | trim | nindent 4 }}
-  start.sh: |
-    {{- .Files.Get "files/start.sh" | trim | nindent 4 }}
+  {{- range list "start.sh" "announce.sh" "consent.tmpl" }}
+  {{ . }}: |
+    {{- $.Files.Get (print "files/" .) | trim | nindent 4 }}
+  {{- end }}
 ---
 # The user's settings. Each key is a section of app.ini, and holds NAME=VALUE lines.
 apiVersion: v1

@@ -25,7 +25,9 @@ spec:
         app: gitea
         app.kubernetes.io/name: gitea
         app.kubernetes.io/instance: my-gitea
+      annotations: {kubectl.kubernetes.io/default-container: gitea}
     spec:
+      serviceAccountName: front-door
       automountServiceAccountToken: false
       enableServiceLinks: false
       # The pause container then reaps what git leaves behind.
@@ -75,7 +77,28 @@ spec:
             - {name: platform, mountPath: /config/platform}
             - {name: inline, mountPath: /config/inline}
             - {name: ca, mountPath: /config/ca}
+            - {name: front-door, mountPath: /front-door, readOnly: true}
+        - name: front-door
+          image: {{ .Values.image }}:{{ .Chart.AppVersion }}-rootless # for its curl
+          imagePullPolicy: IfNotPresent
+          command: [/bin/sh, /page/follow.sh]
+          securityContext:
+            runAsUser: 1001 # so that Gitea cannot read its token
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: front-door, mountPath: /front-door}
+            - {name: page, mountPath: /page}
+            - {name: account, mountPath: /account}
       volumes:
+        - {name: front-door, emptyDir: {}}
+        - {name: page, configMap: {name: front-door-page}}
+        - name: account
+          projected:
+            sources:
+              - serviceAccountToken: {path: token}
+              - configMap: {name: kube-root-ca.crt}
         - {name: data, persistentVolumeClaim: {claimName: gitea-shared-storage}}
         - {name: etc, emptyDir: {}}
         - {name: tmp, emptyDir: {}}

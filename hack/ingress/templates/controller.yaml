@@ -5,17 +5,12 @@ metadata:
 spec:
   controller: k8s.io/ingress-nginx
 ---
+# Its file, with the certificate and the front door's routes, follows from the platform's settings.
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: ingress-nginx-traefik
   namespace: ingress-nginx
-data:
-  certificate.yaml: |
-    tls:
-      stores:
-        default:
-          defaultCertificate: {certFile: /certificate/tls.crt, keyFile: /certificate/tls.key}
 ---
 # Its ports follow from the platform's settings.
 apiVersion: v1

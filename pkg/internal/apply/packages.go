@@ -23,9 +23,8 @@ type Packages struct {
 	NoWait bool
 	// Excused names the packages that were broken before this run, and that it is not about.
 	// They are applied as far as their requirements are healthy, and never waited for.
-	Excused []string
-	// Current has the commit of each repository that is known to hold its files.
-	Current map[string]string
+	Excused     []string
+	Directories Directories
 }
 
 // Apply returns once each has been healthy.

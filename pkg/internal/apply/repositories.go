@@ -42,7 +42,9 @@ func (s Packages) PublishRepositories(ctx context.Context, p *plan.Plan) error {
 
 // publish pushes a repository, and tells the waits which commit that is.
 func (s Packages) publish(ctx context.Context, repository plan.Repository, members map[kube.Ref]plan.Member) error {
-	if commit := s.Current[repository.Name]; commit != "" {
+	if commit, err := s.Directories.commit(repository.Name); err != nil {
+		return err
+	} else if commit != "" {
 		s.Applications.Pushed(repository.URL, assess.Push{Commit: commit, Hooks: hasHooks(repository.Files)})
 		return nil
 	}

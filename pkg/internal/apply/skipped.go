@@ -35,7 +35,7 @@ func hold(ctx context.Context, env *environment.Environment, members map[kube.Re
 		})
 		api, err := env.Client.Resource(ref)
 		if err == nil {
-			_, err = api.Create(ctx, placeholder, metav1.CreateOptions{FieldManager: kube.FieldManager + "-requests"})
+			_, err = api.Create(ctx, placeholder, metav1.CreateOptions{FieldManager: kube.RequestManager})
 		}
 		if apierrors.IsAlreadyExists(err) {
 			_, err = env.Client.Patch(ctx, ref, kube.Annotations(marks))

@@ -31,6 +31,8 @@ type Current struct {
 	Core [sha256.Size]byte
 	// Specs has the spec of each package whose Secrets and accounts have been made.
 	Specs map[string]any
+	// Directories has a digest of what the last pass had for each directory's repository.
+	Directories map[string][sha256.Size]byte
 	// Warnings have been given, and are still true.
 	Warnings []string
 }

@@ -26,6 +26,13 @@ type Overrides struct {
 	Displaced    map[string][]string `json:"displaced,omitempty"`
 	Repositories RepositoryOptions   `json:"repositories,omitzero"`
 	Survey       *Survey             `json:"survey,omitempty"`
+	// Images is the file of flags, if it declares any. Built has the last build of each image, by its Key.
+	Images *File            `json:"images,omitempty"`
+	Built  map[string]Built `json:"built,omitempty"`
+	// Followed has the namespaces of each ApplicationSet that a Secret follows, by FollowedKey.
+	Followed map[string][]string `json:"followed,omitempty"`
+	// Origins are by a flag's name with its dashes, and by PACKAGE.KEY.
+	Origins map[string]Origin `json:"origins,omitempty"`
 }
 
 // Changes are the overrides that one run gives.
@@ -34,10 +41,19 @@ type Changes struct {
 	Custom map[string][]File
 	// Patches replaces all patches, unless it is nil.
 	Patches []File
-	// Values and then Set change the values that they name.
+	// Unset forgets the stored values that it names. InlineValues, which is the file of flags, then Values and then
+	// Set change those that they name.
+	Unset        []string
+	InlineValues *File
 	Values       []File
 	Set          []string
 	Repositories RepositoryOptions
+	// Images replaces the stored file, unless it is nil. Its contexts start from ImagesDir.
+	Images    *File
+	ImagesDir string
+	Built     map[string]Built
+	// Origins has those of the flags that are given, and under "--set KEY" that of each in the file of flags.
+	Origins map[string]Origin
 }
 
 func (p *planner) mergeOverrides() {
@@ -51,6 +67,7 @@ func (p *planner) mergeOverrides() {
 	merged.Repositories = p.Overrides.Repositories.with(p.Changes.Repositories)
 	merged.Displaced = maps.Clone(p.Overrides.Displaced)
 	merged.Survey = cmp.Or(p.Survey, p.Overrides.Survey)
+	merged.Images = cmp.Or(p.Changes.Images, p.Overrides.Images)
 	p.plan.Overrides = merged
 	p.readAssignments()
 }
@@ -61,6 +78,10 @@ func (p *planner) buildCore() {
 		objects, err := core.Objects(component, p.Platform, p.Credentials)
 		if err != nil {
 			p.problems.Errorf(nowhere(), "%v", err)
+		}
+		if component == core.Gitea {
+			oneLogin := slices.ContainsFunc(p.plan.Packages, func(pkg *Package) bool { return pkg.Builtin && pkg.ID == "sso" })
+			objects = append(objects, core.FrontDoor(p.Platform, p.plan.Links(), oneLogin))
 		}
 		for _, file := range p.plan.Overrides.Custom[component] {
 			overridden, problems := core.Override(objects, component, file.Name, file.Data, p.Platform, p.Credentials)

@@ -11,6 +11,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/settings"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/spec"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
@@ -32,7 +33,7 @@ type Input struct {
 	Changes   Changes
 	// Survey, when set, takes the place of the one among the Overrides.
 	Survey *Survey
-	// AsWritten leaves repositories as their authors wrote them. Such a plan is for checking, and cannot be applied.
+	// AsWritten leaves repositories and images as they are written. Such a plan is for checking, and cannot be applied.
 	AsWritten bool
 }
 
@@ -52,13 +53,28 @@ type Plan struct {
 	// Packages come after those that they require, and otherwise by name.
 	Packages []*Package
 	// Sources are the same packages from the first given to the last, which wins an Application.
-	Sources   []*load.Source
-	Selection Selection
-	Overrides Overrides
+	Sources    []*load.Source
+	Selection  Selection
+	Overrides  Overrides
+	Images     []Image
+	Remembered Remembered
 	// AsWritten is that of the Input.
 	AsWritten bool
 	// Notes tell the user of choices made for them.
 	Notes []string
+}
+
+// Links returns the addresses of Argo CD, Gitea and the packages' pages.
+func (p *Plan) Links() []core.Link {
+	links := []core.Link{
+		{Name: "Argo CD", URL: p.Platform.URL(core.ArgoCD)}, {Name: "Gitea", URL: p.Platform.URL(core.Gitea)},
+	}
+	for _, pkg := range p.Packages {
+		for _, link := range pkg.Spec.Links {
+			links = append(links, core.Link{Name: link.Name, URL: link.URL})
+		}
+	}
+	return links
 }
 
 // Package is one package, ready to deploy.
@@ -130,6 +146,7 @@ func (p *Package) Published() []Repository {
 // Make plans. With errors among its problems, the plan is only good for finding more of them.
 func Make(in Input) (*Plan, problem.List) {
 	p := &planner{Input: in, plan: &Plan{Platform: in.Platform, AsWritten: in.AsWritten}, nested: load.NewNested()}
+	p.given = map[string]Origin{}
 	p.mergeOverrides()
 	p.choose()
 	p.forgetRepositories()
@@ -140,11 +157,15 @@ func Make(in Input) (*Plan, problem.List) {
 	p.addLogins()
 	p.compose()
 	p.addRoots()
+	p.listImages()
+	p.retag()
+	p.followNamespaces()
 	p.checkClaims()
 	p.checkAccounts()
 	p.finishApplications()
 	p.redirect()
 	p.keepValues()
+	p.keepOrigins()
 	for _, pkg := range p.plan.Packages {
 		pkg.Secrets = p.passNetwork(pkg)
 		p.problems.Add(pkg.problems)
@@ -156,8 +177,10 @@ type planner struct {
 	Input
 	plan        *Plan
 	assignments []assignment
-	nested      load.Nested
-	problems    problem.List
+	// given has the origin of each value that this run gives.
+	given    map[string]Origin
+	nested   load.Nested
+	problems problem.List
 }
 
 func (p *planner) notef(format string, args ...any) {

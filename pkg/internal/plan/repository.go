@@ -13,6 +13,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/redirect"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/retag"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
 
@@ -169,7 +170,7 @@ func (p *planner) redirect() {
 	for _, pkg := range p.plan.Packages {
 		if pkg.Repository != nil {
 			pkg.rewrite(ofRepositories)
-			pkg.Repositories[0].addDigests(survey.Members, rules)
+			pkg.Repositories[0].addDigests(survey.Members, rules, p.plan.Tags(pkg))
 			pkg.Objects = append(pkg.Objects, grants(pkg.Repositories[0], p.surveyed(pkg).Projects)...)
 		} else if !pkg.Builtin {
 			pkg.rewrite(ofPackages)
@@ -215,13 +216,17 @@ func (p *Package) rewrite(with *redirect.Rewriter) {
 	}
 }
 
-// addDigests lists the members' digests. Those are of the files as written, so the rules are part of each.
-func (r *Repository) addDigests(members []Member, rules redirect.Rules) {
+// addDigests lists the members' digests. Those are of the files as written, so rules and tags are added.
+func (r *Repository) addDigests(members []Member, rules redirect.Rules, tags retag.Tags) {
 	salt := fmt.Sprint(rules)
 	var text []byte
 	for _, member := range members {
 		if member.Digest != "" && member.Skipped == "" {
-			text = fmt.Appendf(text, "%.12x %s\n", sha256.Sum256([]byte(salt+member.Digest)), member.Name)
+			from := salt + member.Digest
+			for _, image := range member.Images {
+				from += tags[image]
+			}
+			text = fmt.Appendf(text, "%.12x %s\n", sha256.Sum256([]byte(from)), member.Name)
 		}
 	}
 	r.Files[DigestsFile] = filetree.File{Data: text}

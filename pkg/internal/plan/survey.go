@@ -90,6 +90,8 @@ type Member struct {
 	At     problem.Place `json:"at"`
 	// Digest stands for all that its objects are rendered from, and is empty if that is not known.
 	Digest string `json:"digest,omitempty"`
+	// Images are those of the plan's that its objects may name.
+	Images []string `json:"images,omitempty"`
 	// Hooks says that it has sync hooks, or may have.
 	Hooks bool `json:"hooks,omitempty"`
 	// Skipped says why it is not run. Held says that it will exist all the same, and so must be kept from running.

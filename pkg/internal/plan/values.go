@@ -25,15 +25,23 @@ type assignment struct {
 func nowhere() problem.Place { return problem.Place{} }
 
 func (p *planner) readAssignments() {
+	add := func(doc yamldoc.Document, byPackage *yaml.Node) {
+		for name, values := range yamldoc.Pairs(byPackage) {
+			p.assignments = append(p.assignments, assignment{at: doc.At(name), pkg: name.Value, node: values})
+		}
+	}
+	if file := p.Changes.InlineValues; file != nil {
+		docs, _ := yamldoc.Decode(file.Name, file.Data) // It has been read as the file of flags.
+		for _, doc := range docs {
+			add(doc, yamldoc.Get(doc.Node, "values"))
+		}
+	}
 	for _, file := range p.Changes.Values {
 		docs, problems := yamldoc.Decode(file.Name, file.Data)
 		p.problems.Add(problems)
 		for _, doc := range docs {
-			if doc.Node.Kind != yaml.MappingNode {
+			if add(doc, doc.Node); doc.Node.Kind != yaml.MappingNode {
 				p.problems.Errorf(doc.At(nil), "a values file maps each package's name to its values")
-			}
-			for name, values := range yamldoc.Pairs(doc.Node) {
-				p.assignments = append(p.assignments, assignment{at: doc.At(name), pkg: name.Value, node: values})
 			}
 		}
 	}
@@ -54,7 +62,7 @@ func (p *planner) resolveValues(pkg *Package, defaults map[string]any) map[strin
 	pkg.values = map[string]any{}
 	var outdated problem.List
 	stored := valueMerger{file: pkg.Origin, problems: &outdated}
-	stored.merge(pkg.values, defaults, yamldoc.NodeOf(p.Overrides.Values[pkg.ID]), pkg.Name)
+	stored.merge(pkg.values, defaults, yamldoc.NodeOf(p.withoutUnset(pkg, defaults)), pkg.Name)
 	for _, fault := range outdated {
 		pkg.problems.Warnf(problem.Place{File: pkg.Origin}, "a value from an earlier run is dropped: %s", fault.Message)
 	}
@@ -66,6 +74,7 @@ func (p *planner) resolveValues(pkg *Package, defaults map[string]any) map[strin
 			a.node = a.parse(defaults)
 		}
 		valueMerger{file: a.at.File, problems: &pkg.problems}.merge(pkg.values, defaults, a.node, pkg.Name)
+		p.noteOrigins(a, pkg.ID, a.node)
 	}
 	return overlay(runtime.DeepCopyJSON(defaults), pkg.values)
 }
@@ -169,7 +178,12 @@ func (p *planner) keepValues() {
 			p.plan.Overrides.Values[pkg.ID] = pkg.values
 		}
 	}
-	for _, a := range p.assignments {
+	all := slices.Clone(p.assignments)
+	for _, name := range p.Changes.Unset {
+		pkg, _, _ := strings.Cut(name, ".")
+		all = append(all, assignment{at: problem.Place{File: "--unset " + name}, pkg: pkg})
+	}
+	for _, a := range all {
 		switch found := named(p.plan.Packages, a.pkg); {
 		case len(found) == 0:
 			hint := problem.Suggest(a.pkg, namesOf(p.plan.Packages))

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/atomicfile"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 )
@@ -149,13 +150,8 @@ func store(file string, data []byte) error {
 			_ = os.Remove(filepath.Join(dir, entry.Name()+fetch.LabelSuffix))
 		}
 	}
-	temporary, err := os.CreateTemp(dir, "tmp-")
-	if err != nil {
+	return atomicfile.Write(file, "tmp-", func(temporary *os.File) error {
+		_, err := temporary.Write(data)
 		return err
-	}
-	_, err = temporary.Write(data)
-	if err := cmp.Or(err, temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), file)
+	})
 }

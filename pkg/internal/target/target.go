@@ -109,6 +109,18 @@ type ImageKeeper interface {
 	KeepImages(ctx context.Context, change Change, reporter progress.Reporter) (finish func())
 }
 
+// ImageLoader is a target whose nodes take images from this machine's container engine. Names in nodes are full ones.
+type ImageLoader interface {
+	// Engine returns the engine's command.
+	Engine() string
+	LoadImage(ctx context.Context, image, as string) error
+	// NodeImages returns the names that every node has.
+	NodeImages(ctx context.Context) ([]string, error)
+	// ImageIDs returns all that a pod's status may call the image that has a name now.
+	ImageIDs(ctx context.Context, name string) ([]string, error)
+	ForgetImages(ctx context.Context, names []string) error
+}
+
 // Local is a target on this machine.
 type Local interface {
 	// Connect points the user's kubectl at the cluster, and the nodes at the platform's registry.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait/assess"
@@ -34,6 +35,9 @@ type Inspection struct {
 	Applications []Application
 	Unready      []Unready
 	Warnings     []string
+	// Others are the Applications that belong to no package.
+	Others        []Application
+	OthersUnready []Unready
 }
 
 // Inspect judges a platform as a run would, but once, and without asking anything of Argo CD.
@@ -87,8 +91,39 @@ func Inspect(
 			}
 		}
 	}
-	found.Applications = withSkipped(found.Applications, known)
+	found.Applications, found.Others = withSkipped(found.Applications, known), []Application{}
+	for _, ref := range otherRoots(cluster, rec) {
+		root := glance(cluster, known, ref, "", Latest(starts))
+		if found.Others = append(found.Others, root.states()...); !root.status.Findings.OnlySettling() {
+			root.status.Findings.Enrich(ctx, client)
+			found.OthersUnready = append(found.OthersUnready, Unready{Row(ref), root.status.Findings})
+		}
+	}
 	return found, context.Cause(ctx)
+}
+
+// otherRoots returns the Applications that no package has, and that no other Application makes.
+func otherRoots(cluster *observe.Observer, rec record.Record) (roots []kube.Ref) {
+	var ours []kube.Ref
+	for _, pkg := range rec.Packages {
+		ours = append(ours, pkg.Applications...)
+	}
+	for _, old := range rec.Obsolete {
+		ours = append(ours, old.Applications...)
+	}
+	covered := map[kube.Ref]bool{}
+	for _, app := range cluster.Family(ours...) {
+		covered[argocd.Ref(app)] = true
+	}
+	for _, app := range cluster.Applications.All() {
+		if ref := argocd.Ref(app); !covered[ref] && app.Annotations[plan.SkippedAnnotation] == "" {
+			roots = append(roots, ref)
+			for _, member := range cluster.Family(ref) {
+				covered[argocd.Ref(member)] = argocd.Ref(member) != ref
+			}
+		}
+	}
+	return slices.DeleteFunc(roots, func(ref kube.Ref) bool { return covered[ref] })
 }
 
 // Latest returns the last of the nodes' starts, or the zero time.

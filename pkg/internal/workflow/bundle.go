@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -15,16 +14,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 )
 
-const (
-	bundleLogLines int64 = 1000
-	// shortestSecret keeps a Secret's "true" or "admin" from being struck out everywhere.
-	shortestSecret = 8
-	// longestSecret leaves out blobs, such as a stored package, which would only make the search slow.
-	longestSecret = 4096
-)
+const bundleLogLines int64 = 1000
 
 // Bundle writes a status, and the cluster's events, pod states and logs, to a directory. It leaves out
 // every spec, and strikes out each value that a Secret in the cluster holds.
@@ -42,7 +36,7 @@ func (p *Platform) Bundle(ctx context.Context, status *Status, dir string) error
 	if err != nil {
 		return fmt.Errorf("listing pods: %w", err)
 	}
-	redactor, files := newRedactor(secrets.Items), filetree.Tree{}
+	redactor, files := kube.Redactor(secrets.Items), filetree.Tree{}
 	add := func(name string, text []byte) {
 		files[name] = filetree.File{Data: []byte(redactor.Replace(string(text)))}
 	}
@@ -77,30 +71,4 @@ func (p *Platform) Bundle(ctx context.Context, status *Status, dir string) error
 		}
 	}
 	return cmp.Or(context.Cause(ctx), files.Write(dir))
-}
-
-func newRedactor(secrets []corev1.Secret) *strings.Replacer {
-	var values []string
-	for _, secret := range secrets {
-		for key, data := range secret.Data {
-			// Names are what the rest of a bundle is made of.
-			if key == "username" || key == "namespace" {
-				continue
-			}
-			values = append(values, base64.StdEncoding.EncodeToString(data))
-			for line := range strings.Lines(string(data)) {
-				values = append(values, strings.TrimSpace(line))
-			}
-		}
-	}
-	values = slices.DeleteFunc(values, func(value string) bool {
-		return len(value) < shortestSecret || len(value) > longestSecret
-	})
-	// The longest come first, so that striking out a value's prefix does not leave the rest.
-	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, value := range values {
-		pairs = append(pairs, value, "[secret]")
-	}
-	return strings.NewReplacer(pairs...)
 }

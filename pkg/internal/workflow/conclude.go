@@ -38,7 +38,9 @@ func (r Run) conclude(
 		})
 	})
 	if unhealthy {
-		wait.Locate(failure.Unready, p)
+		if wait.Locate(failure.Unready, p); !p.Platform.Existing.On {
+			pointAtEngine(ctx, failure.Unready)
+		}
 		for _, unready := range failure.Unready {
 			unready.Findings.Reword(localPaths)
 		}

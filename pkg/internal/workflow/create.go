@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render"
@@ -48,14 +51,17 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	}
 	var about scope
 	err = r.outlastRestarts(ctx, cluster, func(r Run) error {
-		found, change, err := r.prepare(ctx, cluster, held, in, result)
+		ready, err := r.prepare(ctx, cluster, held, in, result)
 		if planning.end(err) != nil {
 			return err
 		}
-		if !r.resumed { // A later attempt finds the record that the first has written.
-			about = r.scope(in, change)
+		if ready.change.Plan, ready.built, err = r.build(ctx, cluster, ready.planned); err != nil {
+			return err
 		}
-		return r.carryOut(ctx, cluster, held, found, change, about, result)
+		if result.change = ready.change; !r.resumed { // A later attempt finds the record that the first has written.
+			about = r.scope(in, ready.change)
+		}
+		return r.carryOut(ctx, cluster, held, ready, about, result)
 	})
 	if restored && isBadInput(err) { // It is not wrapped, since that would say that nothing has changed.
 		err = fmt.Errorf("the snapshot is restored, and nothing has been applied to it: %s", err.Error())
@@ -63,62 +69,99 @@ func (r Run) Execute(ctx context.Context) (*Result, error) {
 	return result, cmp.Or(held.Lost(), err)
 }
 
+// prepared is all that a run has worked out before it changes anything.
+type prepared struct {
+	found inspected
+	// change has the plan as it will be applied.
+	change   target.Change
+	planned  planned
+	supplied supplied
+	built    builds
+}
+
 // prepare inspects, plans and checks. It writes nothing to the cluster but the Lease.
 func (r Run) prepare(
 	ctx context.Context, cluster target.Target, held *lock.Lock, in *inputs, result *Result,
-) (found inspected, change target.Change, err error) {
+) (prepared, error) {
 	say := beginRow(r.Reporter, planRow).say
-	if found, err = r.inspect(ctx, cluster, held, in, say); err != nil {
-		return found, change, err
+	found, err := r.inspect(ctx, cluster, held, in, say)
+	if err != nil {
+		return prepared{}, err
 	}
 	result.Running = found.State == target.Running
-	if in, err = in.retryWithAuthorities(ctx, found.recorded.Credentials.Network.ExtraCA); err != nil {
-		return found, change, err
+	var attaching errgroup.Group
+	starting, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if result.Running { // The watches fill while the plan is made.
+		attaching.Go(func() error { return r.env.Attach(starting, found.Client) })
 	}
-	change, said, err := r.planAndCheck(ctx, cluster, in, found, say)
-	return found, change, r.report(change, said, err, result)
+	ready, err := r.planAndCheck(ctx, cluster, in, found, say)
+	if err = r.report(ready, err, result); err != nil {
+		cancel()
+	}
+	return ready, cmp.Or(err, attaching.Wait())
 }
 
 func (r Run) planAndCheck(
 	ctx context.Context, cluster target.Target, in *inputs, found inspected, say func(string),
-) (target.Change, remarks, error) {
+) (ready prepared, err error) {
+	if in, err = in.retryWithAuthorities(ctx, found.recorded.Credentials.Network.ExtraCA); err != nil {
+		return ready, err
+	}
 	change, said, err := r.plan(ctx, cluster, in, found, say)
+	if err == nil {
+		err = r.watchSources(change.Plan)
+	}
 	if err != nil {
-		return change, remarks{}, err
+		return ready, err
+	}
+	ready = prepared{found: found, change: change, planned: said}
+	if found.Client != nil || change.New { // A snapshot may have the values.
+		if ready.supplied, err = r.supply(ctx, found.Client, change.Plan); err != nil {
+			return ready, err
+		}
 	}
 	written := change
 	written.Plan = said.written
 	problems, err := preflight(ctx, cluster, found.Client, in, written)
-	said.problems = append(in.ignore.Filter(said.problems), problems...)
-	return change, said.remarks, err
+	ready.planned.problems = slices.Concat(
+		in.ignore.Filter(said.problems), r.checkBuilds(cluster, change.Plan), ready.supplied.problems, problems).Sorted()
+	return ready, err
 }
 
 // carryOut ensures the cluster, writes the plan to its record, and applies it.
 // The record comes first, so that a later run knows of all that this one may have made.
 func (r Run) carryOut(
-	ctx context.Context, cluster target.Target, held *lock.Lock,
-	found inspected, change target.Change, about scope, result *Result,
+	ctx context.Context, cluster target.Target, held *lock.Lock, ready prepared, about scope, result *Result,
 ) error {
+	change := ready.change
 	ctx, cancel := context.WithCancel(ctx) // Ensure leaves the copying of images running.
 	defer cancel()
 
 	ensuring := beginRow(r.Reporter, clusterRow)
 	status, err := cluster.Ensure(ctx, change, r.Reporter, ensuring.say)
 	if err == nil && change.New {
-		found, err = recall(ctx, cluster, status, held, ensuring.say)
+		ready.found, err = recall(ctx, cluster, status, held, ensuring.say)
 	}
 	if err != nil {
 		return ensuring.end(err)
 	}
 	result.Running = true
-	recorded, err := r.record(ctx, found.store, change)
+	if err := r.deliver(ctx, cluster, ready.built); err != nil {
+		return ensuring.end(err)
+	}
+	recorded, err := r.record(ctx, ready.found.store, change)
 	if ensuring.end(err) != nil {
 		return err
 	}
 
-	return untilRestart(ctx, cluster, func(ctx context.Context) error {
+	err = untilRestart(ctx, cluster, func(ctx context.Context) error {
 		return r.besideChores(ctx, cluster, change, func(ctx context.Context) error {
-			return r.deploy(ctx, found, change, &recorded, about, result)
+			return r.deploy(ctx, ready, &recorded, about, result)
 		})
 	})
+	if err == nil || isUnhealthy(err) { // After any other end, the next run does it.
+		err = cmp.Or(err, ready.found.store.Collect(ctx, recorded))
+	}
+	return err
 }

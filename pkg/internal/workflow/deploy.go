@@ -4,8 +4,10 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/apply"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/apply/volumes"
@@ -19,8 +21,9 @@ import (
 
 // deploy applies a plan to a running cluster whose record has it, and waits until it is healthy.
 func (r Run) deploy(
-	ctx context.Context, found inspected, change target.Change, rec *record.Record, about scope, result *Result,
+	ctx context.Context, ready prepared, rec *record.Record, about scope, result *Result,
 ) error {
+	found, change := ready.found, ready.change
 	env, p, store := r.env, change.Plan, found.store
 	if err := env.Attach(ctx, found.Client); err != nil {
 		return err
@@ -42,9 +45,13 @@ func (r Run) deploy(
 		Env: env, Monitor: monitor, Reporter: r.Reporter, Applications: applications, NoWait: noWait,
 	}
 	publish := func(ctx context.Context) (err error) {
-		packages.Current, err = apply.PublishDirectories(ctx, env, r.Reporter, p, change.Recorded.Record)
+		packages.Directories, err = apply.PublishDirectories(ctx, env, r.Reporter, p, change.Recorded.Record)
 		return err
 	}
+	secrets := apply.Secrets{
+		Env: env, Store: store, Reporter: r.Reporter, Supplied: ready.supplied.values, Leaving: leaving,
+	}
+	var readers []*unstructured.Unstructured
 	defer r.keepLedger(env)()
 	err := inOrder(
 		func() error { return wait.Restart(ctx, monitor, found.Restarts) },
@@ -59,11 +66,14 @@ func (r Run) deploy(
 		func() error { return removals.Apply(ctx, rec) },
 		// What was removed may have taken a claim with it, whose volume the next claim of that name should get.
 		when(len(leaving) > 0, func() error { return volumes.Protect(ctx, env, monitor, *rec) }),
-		func() error { return apply.Secrets(ctx, env, store, p, change.Credentials, leaving) },
+		func() (err error) { readers, err = secrets.Apply(ctx, p, change.Credentials); return err },
+		when(len(p.Images) > 0 && !r.Building.Push, func() error { return apply.StopPulling(ctx, env, p) }),
 		func() error { return packages.PublishRepositories(ctx, p) },
 		func() error { return packages.Apply(ctx, p) },
 		func() error { return apply.DNS(ctx, env, monitor, p) },
+		when(!noWait, func() error { return apply.AwaitRestarts(ctx, env, monitor, r.Reporter, readers) }),
 		when(!noWait, func() error { return applications.Confirm(ctx) }),
+		when(!noWait, func() error { return applications.ConfirmImages(ctx, p) }),
 		when(!noWait, func() error { return apply.DropPlaceholders(ctx, env, p) }),
 		when(!noWait, func() error { return volumes.Release(ctx, env, *rec) }),
 		when(r.Volumes, func() error { return volumes.Delete(ctx, env, monitor, r.Reporter, *rec, about.deletesVolumesOf) }),
@@ -74,10 +84,15 @@ func (r Run) deploy(
 		env.Current.Specs = nil // The fault may be a Secret that has gone with its namespace.
 		return err
 	}
+	if len(ready.built.images) > 0 && !noWait {
+		r.forgetOldBuilds(ctx, p)
+	}
+	var probing sync.WaitGroup
 	if !coreWasCurrent {
-		probe(ctx, env.Target, found.Status, change, r.Reporter)
+		probing.Go(func() { probe(ctx, env.Target, found.Status, change, r.Reporter) })
 	}
 	r.warnOfWhatIsLeft(ctx, change, *rec, about, packages.Excused, result)
+	probing.Wait()
 	return context.Cause(ctx)
 }
 
@@ -112,6 +127,7 @@ func when(condition bool, step func() error) func() error {
 // record writes a change to the cluster's record, and returns that.
 func (r Run) record(ctx context.Context, store *record.Store, change target.Change) (record.Record, error) {
 	state := change.Recorded
+	state.Record = state.Clone()
 	state.Binary, state.Components, state.Node = r.Binary, core.Versions(), change.RecordedNode()
 	state.Credentials, state.Sources, state.Stored = change.Credentials, change.Plan.Sources, change.Plan.Overrides
 	if r.Volumes {

@@ -20,6 +20,8 @@ type Dev struct {
 	// Signature is a line that has been printed, by which a log of this process is known.
 	Signature string
 	Printer   DevPrinter
+	// Logs, when set, takes the output of the packages' pods, from the end of the first pass on.
+	Logs *Logs
 }
 
 // DevPrinter shows what dev does.
@@ -47,6 +49,8 @@ func (d Dev) Execute(ctx context.Context) error {
 
 	var retries retrier
 	var parsed memory
+	var logs devLogs
+	defer logs.close()
 	for pass, first := d.First, true; ; first = false {
 		if err := watcher.Add(append(localPaths(pass.Request), d.FlagsFiles...)...); err != nil {
 			return err
@@ -59,6 +63,7 @@ func (d Dev) Execute(ctx context.Context) error {
 			return shown
 		}
 
+		logs.update(ctx, d.Logs, env, result.change.Plan)
 		if !errors.Is(err, ErrSuperseded) {
 			d.Printer.Idle(shown)
 			reason, err := retries.awaitSaveOrRecovery(ctx, watcher, pass.locator(), result, err)
@@ -76,7 +81,7 @@ func (d Dev) Execute(ctx context.Context) error {
 		}
 		// What destroys is done once, as it was typed. A half-saved file of flags must not prune the packages.
 		pass.Recreate, pass.Prune, pass.Volumes, pass.Existing = false, false, false, true
-		pass.Snapshot = nil
+		pass.Snapshot, pass.Unset, pass.Building.Rebuild = nil, nil, false
 	}
 }
 

@@ -25,12 +25,12 @@ func TestLocalPackages(t *testing.T) {
 		"all are colleagues'":      {locations: []string{moved}, shared: true, errors: 1},
 		"none came from this disk": {locations: []string{"builtin:sso"}, warnings: 1},
 	} {
-		var platform Platform
+		var recorded record.Record
 		for _, location := range test.locations {
 			pkg := record.Package{Identity: load.Identity{Location: location}}
-			platform.Record.Packages = append(platform.Record.Packages, pkg)
+			recorded.Packages = append(recorded.Packages, pkg)
 		}
-		found, problems := platform.localPackages(test.shared)
+		found, problems := localPackages(recorded, test.shared)
 		errors, warnings := len(problems.Of(problem.Error)), len(problems.Of(problem.Warning))
 		isAt := func(pkg record.Package, location string) bool { return pkg.Location == location }
 		if !slices.EqualFunc(found, test.want, isAt) || errors != test.errors || warnings != test.warnings {

@@ -37,6 +37,9 @@ func (r Request) At(ctx context.Context, base *Base) (Request, error) {
 		})
 	}
 	r.Packages, r.ValuesFiles, r.PatchFiles = existing(r.Packages), existing(r.ValuesFiles), existing(r.PatchFiles)
+	if r.Images != nil && failure == nil {
+		r.imagesDir, failure = base.Path(ctx, filepath.Dir(absolute(r.Images.Name)))
+	}
 	r.committed = map[string]filetree.Tree{}
 	r.Repos.Dirs = slices.DeleteFunc(slices.Clone(r.Repos.Dirs), func(name string) bool {
 		if ref, _ := fetch.Parse(name); ref.Path != "" && failure == nil {

@@ -34,22 +34,36 @@ func (r Request) DiffLive(ctx context.Context, how Comparing) (*Difference, erro
 	if err != nil {
 		return nil, err
 	}
-	installed, _, err := platform.installedPlan(ctx)
+	installed, err := planOf(state)
 	if err != nil {
 		return nil, err
 	}
 	r.Cache = render.NewCache()
 	defer r.Cache.Close()
-	draft, given, err := r.draftFor(ctx, platform, state)
+	draft, given, err := r.draftFor(ctx, state)
 	if err == nil {
 		err = how.tell(draft)
 	}
 	if err != nil {
 		return nil, err
 	}
+	named := func(id string) bool { return how.All || given[id] }
+	comparison, err := compareLive(ctx, platform.client, installed, draft, named)
+	if err != nil {
+		return nil, err
+	}
+	// It is not known which warnings the cluster's revision had, but it cannot be running an error.
+	comparison.Findings = draft.Check(draft.Tree(ctx, false), false).Problems.Of(problem.Error)
+	return comparison.Report("the cluster "+platform.Name, how.Context), context.Cause(ctx)
+}
+
+// compareLive compares a cluster, which has the installed plan, with a draft's published one.
+func compareLive(
+	ctx context.Context, client *kube.Client, installed *plan.Plan, draft *Draft, named func(id string) bool,
+) (_ *diff.Comparison, err error) {
 	// A package that is not named is compared only if those that are change it.
 	packages := slices.DeleteFunc(slices.Clone(draft.published.Packages), func(pkg *plan.Package) bool {
-		return !how.All && !given[pkg.ID] && slices.ContainsFunc(installed.Packages, func(old *plan.Package) bool {
+		return !named(pkg.ID) && slices.ContainsFunc(installed.Packages, func(old *plan.Package) bool {
 			return old.ID == pkg.ID && deployAlike(old, pkg)
 		})
 	})
@@ -67,7 +81,7 @@ func (r Request) DiffLive(ctx context.Context, how Comparing) (*Difference, erro
 	renderWith := func(repeatable bool) (tree.Tree, diff.Side) {
 		options := draft.options
 		options.Plan, options.Repeatable = draft.published, repeatable
-		rendered := tree.Render(r.Network.Trusting(ctx), packages, options)
+		rendered := tree.Render(draft.network.Trusting(ctx), packages, options)
 		return rendered, diff.SideOf(packages, rendered, nil)
 	}
 	rendered, after := renderWith(true)
@@ -77,7 +91,7 @@ func (r Request) DiffLive(ctx context.Context, how Comparing) (*Difference, erro
 	if err := cmp.Or(context.Cause(ctx), (&side{tree: rendered}).limits().Err()); err != nil {
 		return nil, err
 	}
-	if live.Cluster, err = openLive(ctx, platform.client); err != nil {
+	if live.Cluster, err = openLive(ctx, client); err != nil {
 		return nil, err
 	}
 	before, err := live.Sides(ctx, &after)
@@ -87,25 +101,14 @@ func (r Request) DiffLive(ctx context.Context, how Comparing) (*Difference, erro
 	// What idpbuilder applies itself is compared with what it has applied.
 	before.Owners = slices.Concat(diff.CoreOf(installed), diff.SideOf(former, nil, nil).Owners, before.Owners)
 	after.Owners = append(diff.CoreOf(draft.published), after.Owners...)
-	comparison := diff.Compare(before, after, diff.SchemasOf(draft.options.KubeVersion, before, after))
-	// It is not known which warnings the cluster's revision had, but it cannot be running an error.
-	comparison.Findings = draft.Check(draft.Tree(ctx, false), false).Problems.Of(problem.Error)
-	return comparison.Report("the cluster "+platform.Name, how.Context), context.Cause(ctx)
+	return diff.Compare(before, after, diff.SchemasOf(draft.options.KubeVersion, before, after)), nil
 }
 
 // draftFor plans a request on top of what a cluster remembers. With no package, that is as sync does, for the
 // installed ones that came from this machine. It also returns the IDs of the packages that were read.
-func (r Request) draftFor(ctx context.Context, p *Platform, state *record.State) (*Draft, map[string]bool, error) {
+func (r Request) draftFor(ctx context.Context, state *record.State) (*Draft, map[string]bool, error) {
 	if len(r.Packages)+len(r.Repos.Dirs) == 0 {
-		var local []record.Package
-		local, r.Problems = p.localPackages(r.Context != "")
-		for _, pkg := range local {
-			if pkg.IsRepository() {
-				r.Repos.Dirs = append(r.Repos.Dirs, pkg.Location)
-			} else {
-				r.Packages = append(r.Packages, pkg.Location)
-			}
-		}
+		r.addInstalled(state.Record)
 	}
 	in, err := r.read(ctx)
 	if err != nil {
@@ -190,6 +193,13 @@ func (c liveCluster) Predict(
 ) (*unstructured.Unstructured, string, error) {
 	if live.GetAPIVersion() != wanted.GetAPIVersion() {
 		return wanted, "", nil
+	}
+	// Argo CD applies it with this annotation. Without any, the patch would drop those of Kubernetes's controllers too.
+	if id := live.GetAnnotations()[argocd.TrackingAnnotation]; id != "" {
+		wanted = wanted.DeepCopy()
+		annotations := map[string]string{argocd.TrackingAnnotation: id}
+		maps.Copy(annotations, wanted.GetAnnotations())
+		wanted.SetAnnotations(annotations)
 	}
 	return c.client.Predict(ctx, live, wanted, "argocd-controller", kube.FieldManager)
 }

@@ -26,6 +26,8 @@ type inspected struct {
 	recorded record.State
 	// settings hold until flags change them.
 	settings Settings
+	// foreseen says that no node has this state yet, so none can be asked anything.
+	foreseen bool
 }
 
 // inspect finds the cluster, starts it if it is stopped, and reads what it remembers.
@@ -80,5 +82,5 @@ func recall(
 		return inspected{}, err
 	}
 	settings, err := cluster.Settings(ctx, state.Record)
-	return inspected{status, store, *state, settings}, err
+	return inspected{Status: status, store: store, recorded: *state, settings: settings}, err
 }

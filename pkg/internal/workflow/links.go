@@ -7,8 +7,35 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/credentials"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 )
+
+// Link is an address for the user to open.
+type Link = core.Link
+
+// FrontDoor is the name of the link that leads to all the others.
+const FrontDoor = core.FrontDoorName
+
+// linksOf has the front door last, since scripts may go by the places of the others.
+func linksOf(p *plan.Plan) []Link {
+	return append(p.Links(), Link{Name: FrontDoor, URL: core.FrontDoorURL(p.Platform)})
+}
+
+// installedLinks is linksOf for a platform that an earlier release may have made.
+func installedLinks(p *plan.Plan, rec record.Record) []Link {
+	if !core.HasFrontDoor(rec.Core) {
+		return p.Links()
+	}
+	return linksOf(p)
+}
+
+func urlsOf(links []Link) (urls []string) {
+	for _, link := range links {
+		urls = append(urls, link.URL)
+	}
+	return urls
+}
 
 // Links returns the core's addresses and the packages'.
 func (p *Platform) Links(ctx context.Context) ([]Link, error) {
@@ -16,7 +43,7 @@ func (p *Platform) Links(ctx context.Context) ([]Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return linksOf(installed), nil
+	return installedLinks(installed, p.Record), nil
 }
 
 // Link returns the address with a name, whatever its case, spaces and dashes.
@@ -32,6 +59,10 @@ func (p *Platform) Link(ctx context.Context, name string) (string, error) {
 			return link.URL, nil
 		}
 		names = append(names, plain(link.Name))
+	}
+	if name == FrontDoor {
+		return "", problem.New("this platform has no front door yet: `idpbuilder create` adds it, or name one of %s",
+			strings.Join(names, ", "))
 	}
 	return "", problem.New("there is no link %q%s; there are %s",
 		name, problem.Suggest(plain(name), names), strings.Join(names, ", "))

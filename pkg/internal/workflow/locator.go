@@ -49,6 +49,12 @@ type notRunning struct {
 	found cluster.Description
 }
 
+func stopped(name string) error { return cluster.NotRunning(name, cluster.Stopped) }
+
+func noPlatformYet(name string) error {
+	return fmt.Errorf("the cluster %s has no platform yet: run `idpbuilder create --name %[1]s`", name)
+}
+
 // clusterList lists clusters, and gives access to one of them.
 type clusterList struct {
 	names   []string
@@ -102,7 +108,7 @@ func (l Locator) list(ctx context.Context) (clusterList, error) {
 		if err == nil && found.State != cluster.Running {
 			return notRunning{cluster.NotRunning(p.Name, found.State), found}
 		}
-		p.restarts = found.Restarts(time.Now())
+		p.restarts = found.Boots.Restarts(time.Now())
 		if p.config = found.Access; p.config == nil {
 			p.config, err = engine.RESTConfig(ctx, p.Name)
 		}
@@ -166,7 +172,7 @@ func (list clusterList) open(ctx context.Context, name string) (*Platform, error
 		return nil, err
 	}
 	if p.Record, err = record.NewStore(p.client).ReadRecord(ctx); err == nil && p.Record.Format == 0 {
-		err = fmt.Errorf("the cluster %s has no platform yet: run `idpbuilder create --name %[1]s`", name)
+		err = noPlatformYet(name)
 		if list.contexts {
 			err = existing.NoPlatform(name)
 		}

@@ -1,15 +1,20 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/state/lock"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target/kind"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/wait"
 )
@@ -43,9 +48,39 @@ func (p *Pass) within(ctx context.Context, do func(context.Context) (*Result, er
 	return result, err
 }
 
+// holding does a job that reads no package, under the timeout and with the cluster's lock.
+func (p *Pass) holding(
+	ctx context.Context, do func(context.Context, Run, target.Target, *lock.Lock, *Result) error,
+) (*Result, error) {
+	return p.within(ctx, func(ctx context.Context) (*Result, error) {
+		r, result := p.Run, &Result{}
+		r.began, r.env = time.Now(), &environment.Environment{}
+		defer r.env.Close()
+		if err := r.Problems.Err(); err != nil {
+			return result, err
+		}
+		cluster, err := r.openCluster(ctx)
+		if err != nil {
+			return result, err
+		}
+		ctx, held, err := acquire(ctx, cluster, r.Reporter.Note)
+		if err != nil {
+			return result, err
+		}
+		defer held.Release()
+		err = do(ctx, r, cluster, held, result)
+		return result, cmp.Or(held.Lost(), err)
+	})
+}
+
+// meansInstalled reports whether the pass stands for the installed packages that came from this machine.
+func (p *Pass) meansInstalled() bool {
+	return p.OrInstalled && len(p.Packages)+len(p.Repos.Dirs) == 0 && !p.Prune && !p.Recreate && p.Snapshot == nil &&
+		p.Problems.Err() == nil
+}
+
 func (p *Pass) execute(ctx context.Context) (*Result, error) {
-	if !p.OrInstalled || len(p.Packages)+len(p.Repos.Dirs) > 0 || p.Prune || p.Recreate || p.Snapshot != nil ||
-		p.Problems.Err() != nil {
+	if !p.meansInstalled() {
 		return p.Run.Execute(ctx)
 	}
 	platform, err := p.locator().Open(ctx)
@@ -62,19 +97,26 @@ func (p *Pass) execute(ctx context.Context) (*Result, error) {
 			return &Result{}, fmt.Errorf("finding the installed packages: %w", err)
 		}
 	}
-	packages, problems := platform.localPackages(p.Context != "")
-	if err := problems.Err(); err != nil {
+	if p.addInstalled(platform.Record); p.Problems.Err() != nil {
+		err, p.Problems = p.Problems.Err(), nil
+		p.Packages, p.Repos.Dirs = nil, nil // dev asks again at its next pass.
 		return &Result{}, err
 	}
+	p.OrInstalled = false
+	return p.Run.Execute(ctx)
+}
+
+// addInstalled names the installed packages that came from this machine.
+func (r *Request) addInstalled(rec record.Record) {
+	packages, problems := localPackages(rec, r.Context != "")
 	for _, pkg := range packages {
 		if pkg.IsRepository() {
-			p.Repos.Dirs = append(p.Repos.Dirs, pkg.Location)
+			r.Repos.Dirs = append(r.Repos.Dirs, pkg.Location)
 		} else {
-			p.Packages = append(p.Packages, pkg.Location)
+			r.Packages = append(r.Packages, pkg.Location)
 		}
 	}
-	p.Problems, p.OrInstalled = append(p.Problems, problems...), false
-	return p.Run.Execute(ctx)
+	r.Problems = append(slices.Clip(r.Problems), problems...)
 }
 
 func (p *Pass) locator() Locator {
@@ -86,8 +128,8 @@ func (p *Pass) locator() Locator {
 
 // localPackages returns the installed packages that came from this machine, and a problem for each that is gone.
 // On a shared cluster some come from other people's machines, so there it is enough that one is left.
-func (p *Platform) localPackages(shared bool) (found []record.Package, problems problem.List) {
-	for _, pkg := range p.Record.Packages {
+func localPackages(rec record.Record, shared bool) (found []record.Package, problems problem.List) {
+	for _, pkg := range rec.Packages {
 		if !filepath.IsAbs(pkg.Location) {
 			continue
 		}

@@ -48,8 +48,7 @@ func (r Run) plan(
 
 	// Finding out what the nodes can run may pull an image, which bad input must not. A removal is never held up.
 	machine, _ := cluster.(target.Machine)
-	// Nodes that are yet to be restored cannot be asked.
-	if problems.Err() != nil || len(r.Remove) > 0 || found.State == target.Stopped {
+	if problems.Err() != nil || len(r.Remove) > 0 || found.foreseen {
 		machine = nil
 	}
 	said, err := planFor(ctx, machine, intent, input, say, func(input plan.Input) planned {

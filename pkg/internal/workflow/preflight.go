@@ -140,7 +140,8 @@ func checkLinksAreCovered(change target.Change) (warnings problem.List) {
 
 // report shows the warnings. It returns the errors, with the failure of the check if there was one.
 // When there are none, it also shows the notes, and gives the result its links.
-func (r Run) report(change target.Change, said remarks, failure error, result *Result) error {
+func (r Run) report(ready prepared, failure error, result *Result) error {
+	change, said := ready.change, ready.planned
 	shown := result.Warnings
 	result.Warnings = said.problems.Of(problem.Warning).Sorted()
 	for _, warning := range result.Warnings {
@@ -154,7 +155,8 @@ func (r Run) report(change target.Change, said remarks, failure error, result *R
 	for _, note := range said.notes {
 		r.Reporter.Note(note)
 	}
-	result.Links, result.change = linksOf(change.Plan), change
+	result.Links, result.Remembered = linksOf(change.Plan), change.Plan.Remembered
+	result.Remembered.Others = append(slices.Clip(result.Remembered.Others), ready.supplied.kept...)
 	if platform := change.After.Platform; platform.NeedsPortForward() {
 		result.ForwardPort = platform.Port
 	}

@@ -34,6 +34,9 @@ type Settings = target.Settings
 // File is a file with its content.
 type File = plan.File
 
+// Origin says where a choice came from.
+type Origin = plan.Origin
+
 // Request is what a user asks of a platform, beside what it already has.
 type Request struct {
 	Name string
@@ -49,14 +52,21 @@ type Request struct {
 	PatchFiles  []string
 	ValuesFiles []string
 	Set         []string
-	// InlinePatches is the file of flags, if it holds patches.
-	InlinePatches *File
-	Offline       bool
-	Network       Network
+	// Unset names the remembered values to forget.
+	Unset []string
+	// These are the file of flags, if it holds patches, values or images.
+	InlinePatches, InlineValues, Images *File
+	// Origins is that of plan.Changes.
+	Origins  map[string]Origin
+	Building Building
+	Offline  bool
+	Network  Network
 	// Ignore has the findings to silence, as --ignore takes them.
 	Ignore []string
 	// Exported has, by the absolute path of a package, a repository or a file, the copy that is read in its place.
 	Exported map[string]string
+	// imagesDir, when set, is the copy that is read in place of the directory of Images.
+	imagesDir string
 	// committed is Exported for the repositories that are held in memory.
 	committed map[string]filetree.Tree
 	// Fetch lets a Draft read outside charts and repositories to find a repository's tree. A run always may.
@@ -113,7 +123,10 @@ func (r Request) read(ctx context.Context) (*inputs, error) {
 		Custom:  map[string][]plan.File{},
 		Patches: in.files(r.PatchFiles),
 		Values:  in.files(r.ValuesFiles),
-		Set:     r.Set,
+		Set:     r.Set, Unset: r.Unset, InlineValues: r.InlineValues, Images: r.Images, Origins: r.Origins,
+	}
+	if r.Images != nil {
+		changes.ImagesDir = cmp.Or(r.imagesDir, filepath.Dir(absolute(r.Images.Name)))
 	}
 	for component, names := range r.CustomFiles {
 		changes.Custom[component] = in.files(names)

@@ -27,7 +27,7 @@ func (r *retrier) awaitSaveOrRecovery(
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	recovered := make(chan string, 1)
-	if failure != nil && !isBadInput(failure) {
+	if failure != nil && !isBadInput(failure) && !isFailedBuild(failure) {
 		blind := r.blind < blindRetries
 		go func() { recovered <- awaitRecovery(ctx, cluster, last.Applications, isUnhealthy(failure), blind) }()
 	}

@@ -1,13 +1,11 @@
 package workflow
 
 import (
-	"context"
 	"time"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
-	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
 )
@@ -49,6 +47,8 @@ type Result struct {
 	// Kept are the volumes that no source asks for any more.
 	Kept     []KeptVolume
 	Warnings problem.List
+	// Remembered is what the cluster has from earlier runs, and this run's input lacks.
+	Remembered Remembered
 	// Running says that the cluster exists and answers.
 	Running bool
 	// ForwardPort is the port that must be forwarded to the ingress for the links to work, or 0.
@@ -58,37 +58,8 @@ type Result struct {
 	change target.Change
 }
 
-// Link is an address for the user to open.
-type Link struct {
-	Name string `json:"name"`
-	URL  string `json:"url"`
-}
-
-func linksOf(p *plan.Plan) []Link {
-	links := []Link{{"Argo CD", p.Platform.URL(core.ArgoCD)}, {"Gitea", p.Platform.URL(core.Gitea)}}
-	for _, pkg := range p.Packages {
-		for _, link := range pkg.Spec.Links {
-			links = append(links, Link{link.Name, link.URL})
-		}
-	}
-	return links
-}
-
-func urlsOf(links []Link) (urls []string) {
-	for _, link := range links {
-		urls = append(urls, link.URL)
-	}
-	return urls
-}
-
-// readAndWatch watches the packages from now on, so that a save during the run is not missed.
-func (r Run) readAndWatch(ctx context.Context) (*inputs, error) {
-	in, err := r.read(ctx)
-	if err == nil && r.Watcher != nil {
-		err = r.Watcher.Add(localDirectories(in.plan.Given)...)
-	}
-	return in, err
-}
+// Remembered names values, files and the sources of Secrets.
+type Remembered = plan.Remembered
 
 // The rows' names are part of the JSON output.
 const (

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,8 @@ type Secret struct {
 	Password  string            `json:"password,omitempty"`
 	Token     string            `json:"token,omitempty"`
 	Data      map[string]string `json:"data,omitempty"`
+	// Hidden names the keys that hold a value from the user's environment or files. Data lacks them.
+	Hidden []string `json:"hidden,omitempty"`
 }
 
 // Secrets returns the core's and the labelled Secrets: of the named packages in that order, or else of all.
@@ -59,6 +62,44 @@ func (p *Platform) Secrets(ctx context.Context, packages []string) ([]Secret, er
 		secrets = append(secrets, byPackage[name]...)
 	}
 	return secrets, nil
+}
+
+// FindSecret returns the one of some that is called NAME or NAMESPACE/NAME. argocd and gitea stand for their logins.
+func FindSecret(secrets []Secret, name string) (Secret, error) {
+	var found []Secret
+	var known, places []string
+	for _, s := range secrets {
+		full := s.Namespace + "/" + s.Name
+		if known = append(known, s.Name, full); name == s.Name || name == full || s.IsCore && name == s.Namespace {
+			found, places = append(found, s), append(places, full)
+		}
+	}
+	if len(found) == 0 {
+		return Secret{}, problem.New("no Secret is called %q%s; `idpbuilder get secrets` shows them",
+			name, problem.Suggest(name, append(known, core.ArgoCD, core.Gitea)))
+	} else if slices.ContainsFunc(found, func(s Secret) bool { return !maps.Equal(s.Data, found[0].Data) }) {
+		return Secret{}, problem.New("%s differs by namespace: name one of %s", name, strings.Join(places, ", "))
+	}
+	return found[0], nil
+}
+
+// Value returns that of a key. With none, that is the password, or else the only key.
+func (s Secret) Value(key string) (string, error) {
+	keys := sortedSet(slices.AppendSeq(slices.Clone(s.Hidden), maps.Keys(s.Data)))
+	if key == "" && len(keys) == 1 {
+		key = keys[0]
+	}
+	value, found := s.Data[cmp.Or(key, "password")]
+	switch {
+	case found:
+		return value, nil
+	case slices.Contains(s.Hidden, cmp.Or(key, "password")):
+		return "", problem.New("the key %s of Secret %s/%s holds a value from your environment or a file, "+
+			"which idpbuilder never prints: kubectl does", cmp.Or(key, "password"), s.Namespace, s.Name)
+	case key == "":
+		return "", problem.New("Secret %s has no password: name one of its keys, %s", s.Name, strings.Join(keys, ", "))
+	}
+	return "", problem.New("Secret %s has no key %q: it has %s", s.Name, key, strings.Join(keys, ", "))
 }
 
 // coreSecrets returns the administrators' logins, by component.
@@ -103,8 +144,13 @@ func (p *Platform) checkPackageNames(names, owners []string) error {
 
 func secretOf(found *corev1.Secret) Secret {
 	secret := Secret{Name: found.Name, Namespace: found.Namespace, Data: map[string]string{}}
-	for key, value := range found.Data {
-		secret.Data[key] = string(value)
+	private := kube.PrivateKeys(found)
+	for _, key := range slices.Sorted(maps.Keys(found.Data)) {
+		if _, hidden := private[key]; hidden {
+			secret.Hidden = append(secret.Hidden, key)
+		} else {
+			secret.Data[key] = string(found.Data[key])
+		}
 	}
 	return secret
 }

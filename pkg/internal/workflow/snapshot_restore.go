@@ -68,12 +68,8 @@ func (r Run) restoreFirst(ctx context.Context, cluster target.Target, in *inputs
 // checkAgainst returns what the run would refuse on a cluster that remembers state.
 func (r Run) checkAgainst(ctx context.Context, cluster target.Target, in *inputs, state *record.State) error {
 	r.Recreate = false
-	found := inspected{recorded: *state, settings: target.Recorded(state.Record)}
-	found.State = target.Stopped
-	in, err := in.retryWithAuthorities(ctx, state.Credentials.Network.ExtraCA)
-	if err != nil {
-		return err
-	}
-	_, said, err := r.planAndCheck(ctx, cluster, in, found, func(string) {})
-	return errors.Join(said.problems.Err(), err)
+	found := inspected{recorded: *state, settings: target.Recorded(state.Record), foreseen: true}
+	found.State = target.Running
+	ready, err := r.planAndCheck(ctx, cluster, in, found, func(string) {})
+	return errors.Join(ready.planned.problems.Err(), err)
 }

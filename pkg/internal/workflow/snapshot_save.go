@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -96,11 +95,11 @@ func (s Save) readState(ctx context.Context, cluster target.Target) (*record.Sta
 	case status.State == target.Absent:
 		return nil, status.NoPlatform
 	case status.State == target.Stopped:
-		return nil, fmt.Errorf("the cluster %s is stopped: `idpbuilder start --name %[1]s` brings it up", s.Cluster)
+		return nil, stopped(s.Cluster)
 	}
 	state, err := record.NewStore(status.Client).Read(ctx)
 	if err == nil && state.Format == 0 {
-		err = fmt.Errorf("the cluster %s has no platform yet: run `idpbuilder create --name %[1]s`", s.Cluster)
+		err = noPlatformYet(s.Cluster)
 	}
 	return state, err
 }

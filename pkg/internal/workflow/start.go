@@ -1,12 +1,8 @@
 package workflow
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"time"
 
-	"github.com/idpbuilder/idpbuilder/pkg/internal/environment"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/lock"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/target"
@@ -16,30 +12,14 @@ import (
 // Start brings a cluster back as it was, or as the pass's snapshot has it, and waits until it is healthy.
 // It reads no package and applies nothing, so any release can start any other's cluster.
 func (p *Pass) Start(ctx context.Context) (*Result, error) {
-	return p.within(ctx, func(ctx context.Context) (*Result, error) {
-		r, result := p.Run, &Result{}
-		r.began, r.env = time.Now(), &environment.Environment{}
-		defer r.env.Close()
-		if err := r.Problems.Err(); err != nil {
-			return result, err
-		}
-		cluster, err := r.openCluster(ctx)
-		if err != nil {
-			return result, err
-		}
-		ctx, held, err := acquire(ctx, cluster, r.Reporter.Note)
-		if err != nil {
-			return result, err
-		}
-		defer held.Release()
+	return p.holding(ctx, func(ctx context.Context, r Run, cluster target.Target, held *lock.Lock, result *Result) error {
 		if r.Snapshot != nil {
 			if err := r.restore(ctx, cluster, func(*record.State) error { return nil }); err != nil {
-				return result, err
+				return err
 			}
 		}
 		r.Recreate, r.Existing = false, true
-		err = r.outlastRestarts(ctx, cluster, func(r Run) error { return r.resume(ctx, cluster, held, result) })
-		return result, cmp.Or(held.Lost(), err)
+		return r.outlastRestarts(ctx, cluster, func(r Run) error { return r.resume(ctx, cluster, held, result) })
 	})
 }
 
@@ -48,7 +28,7 @@ func (r Run) resume(ctx context.Context, cluster target.Target, held *lock.Lock,
 	starting := beginRow(r.Reporter, clusterRow)
 	found, err := r.inspect(ctx, cluster, held, &inputs{}, starting.say)
 	if err == nil && found.recorded.Format == 0 {
-		err = fmt.Errorf("the cluster %s has no platform yet: run `idpbuilder create --name %[1]s`", r.Name)
+		err = noPlatformYet(r.Name)
 	}
 	if starting.end(err) != nil {
 		return err
@@ -61,7 +41,7 @@ func (r Run) resume(ctx context.Context, cluster target.Target, held *lock.Lock,
 		Intent: target.Intent{Recorded: found.recorded, Before: found.settings, After: found.settings},
 		Plan:   installed, Credentials: found.recorded.Credentials,
 	}
-	result.Running, result.Links = true, linksOf(installed)
+	result.Running, result.Links = true, installedLinks(installed, found.recorded.Record)
 	return untilRestart(ctx, cluster, func(ctx context.Context) error {
 		return r.besideChores(ctx, cluster, change, func(ctx context.Context) error {
 			return r.awaitRecorded(ctx, found, change, result)
@@ -72,9 +52,7 @@ func (r Run) resume(ctx context.Context, cluster target.Target, held *lock.Lock,
 // awaitRecorded is deploy with nothing to apply.
 func (r Run) awaitRecorded(ctx context.Context, found inspected, change target.Change, result *Result) error {
 	env, rec := r.env, found.recorded.Record
-	if r.NoWait {
-		return nil
-	} else if err := env.Attach(ctx, found.Client); err != nil {
+	if err := env.Attach(ctx, found.Client); err != nil {
 		return err
 	}
 	monitor := wait.NewMonitor(env.Cluster, r.Grace)

@@ -44,6 +44,10 @@ type Status struct {
 	Packages     []string         `json:"packages"`
 	Applications []Application    `json:"applications"`
 	Diagnoses    []Diagnosis      `json:"diagnoses"`
+	// Services are the Applications that no package has, such as those that the portal makes. One that is not healthy
+	// has a diagnosis of its own, and leaves the platform healthy.
+	Services         []Application `json:"services"`
+	ServiceDiagnoses []Diagnosis   `json:"serviceDiagnoses"`
 	// Repositories are those among the Packages that --repo has named.
 	Repositories []string `json:"repositories,omitempty"`
 	// Warnings do not make it unhealthy.
@@ -70,7 +74,8 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	status := &Status{
-		Cluster: p.Name, URLs: linksOf(installed), Core: found.Core, Applications: found.Applications,
+		Cluster: p.Name, URLs: installedLinks(installed, p.Record), Core: found.Core, Applications: found.Applications,
+		Services: found.Others, ServiceDiagnoses: []Diagnosis{},
 		KeptVolumes: volumes.List(found.Cluster, p.Record),
 		Packages:    []string{}, Diagnoses: []Diagnosis{}, Warnings: []string{}, // JSON has [], not null
 	}
@@ -78,10 +83,15 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 		status.Packages = append(status.Packages, pkg.Name)
 	}
 	status.Repositories = wait.Known(installed).Names
-	wait.Locate(found.Unready, installed)
+	if wait.Locate(found.Unready, installed); !installed.Platform.Existing.On {
+		pointAtEngine(ctx, found.Unready)
+	}
 	localPaths := plan.LocalPaths(installed.Packages)
 	for _, unready := range found.Unready {
 		status.Diagnoses = append(status.Diagnoses, Diagnosis{unready.Name, localPaths(unready.Findings.Report(""))})
+	}
+	for _, unready := range found.OthersUnready {
+		status.ServiceDiagnoses = append(status.ServiceDiagnoses, Diagnosis{unready.Name, unready.Findings.Report("")})
 	}
 	for _, old := range p.Record.Obsolete {
 		status.Diagnoses = append(status.Diagnoses, Diagnosis{"removal from " + old.Name, apply.Unfinished(p.Record, old)})

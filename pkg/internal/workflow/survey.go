@@ -21,8 +21,10 @@ type remarks struct {
 // planned is a plan, and what the user is told of it.
 type planned struct {
 	*plan.Plan
-	// written is the same with its repositories as their authors wrote them, which is what checks are about.
+	// written is the same with its repositories and images as their authors wrote them, which is what checks are about.
 	written *plan.Plan
+	// input makes the Plan.
+	input plan.Input
 	remarks
 }
 
@@ -34,10 +36,13 @@ func (in *inputs) makePlan(ctx context.Context, input plan.Input, options tree.O
 		bare := input
 		bare.Survey, bare.AsWritten = &plan.Survey{}, true
 		draft, problems := plan.Make(bare)
-		if problems.Add(in.problems); problems.Err() != nil || len(draft.Repositories()) == 0 {
-			return planned{draft, draft, remarks{problems, draft.Notes}}
+		if problems.Add(in.problems); problems.Err() != nil {
+			return planned{draft, draft, bare, remarks{problems, draft.Notes}}
 		}
-		surveyed = survey.Take(in.Network.Trusting(ctx), draft, input.Overrides.Survey, options)
+		surveyed.Survey = bare.Survey
+		if len(draft.Repositories()) > 0 {
+			surveyed = survey.Take(in.Network.Trusting(ctx), draft, input.Overrides.Survey, options)
+		}
 		input.Survey = surveyed.Survey
 		if in.Exported != nil { // At an earlier revision, there may have been none yet.
 			noRoots := func(p problem.Problem) bool { return p.Rule == survey.NoRootsRule }
@@ -47,19 +52,31 @@ func (in *inputs) makePlan(ctx context.Context, input plan.Input, options tree.O
 	input.AsWritten = true
 	written, problems := plan.Make(input)
 	displaced := displacedBuiltins(ctx, input, written, options)
-	if !maps.EqualFunc(displaced, written.Overrides.Displaced, slices.Equal) {
-		input.Overrides.Displaced = displaced
+	followed, faults := written.Overrides.Followed, problem.List(nil)
+	if problems.Err() == nil {
+		followed, faults = followedNamespaces(in.Network.Trusting(ctx), written, options)
+	}
+	if !maps.EqualFunc(displaced, written.Overrides.Displaced, slices.Equal) ||
+		!maps.EqualFunc(followed, written.Overrides.Followed, slices.Equal) {
+		input.Overrides.Displaced, input.Overrides.Followed = displaced, followed
 		written, problems = plan.Make(input)
 	}
-	result := planned{written, written, remarks{append(problems, surveyed.Problems...), written.Notes}}
-	result.notes = slices.Concat(result.notes, surveyed.Notes)
-	if len(written.Repositories()) == 0 || !publish || result.problems.Err() != nil {
+	problems = slices.Concat(problems, surveyed.Problems, faults, checkSuppliedFiles(written))
+	input.AsWritten = false
+	result := planned{written, written, input, remarks{problems, slices.Concat(written.Notes, surveyed.Notes)}}
+	redirected := publish && len(written.Repositories()) > 0
+	if !redirected && len(written.Images) == 0 || result.problems.Err() != nil {
 		return result
 	}
-	input.AsWritten = false
-	result.Plan, _ = plan.Make(input) // Its problems are the same.
-	if input.Survey != nil {
-		result.problems.Add(survey.Verify(in.Network.Trusting(ctx), result.Plan, options).Under(notPublishedRule))
+	published, _ := plan.Make(input) // Its problems are the same.
+	if publish {
+		result.Plan = published
+	}
+	if redirected && input.Survey != nil {
+		result.problems.Add(survey.Verify(in.Network.Trusting(ctx), published, options).Under(notPublishedRule))
+	}
+	if len(published.Images) > 0 {
+		result.problems.Add(in.checkImages(ctx, published, options))
 	}
 	return result
 }
@@ -104,7 +121,8 @@ func (in *inputs) needsSurvey(input plan.Input) bool {
 	}
 	usesOwnFiles := slices.ContainsFunc(input.Given, func(src *load.Source) bool { return !src.Builtin })
 	removes := input.Prune || len(input.Remove) > 0
-	return in.Repos.changesTheTree() || usesOwnFiles || removes || input.Changes.Patches != nil
+	return in.Repos.changesTheTree() || usesOwnFiles || removes ||
+		input.Changes.Patches != nil || input.Changes.Images != nil
 }
 
 // treeOptions returns the options for all that one reading of the request renders.

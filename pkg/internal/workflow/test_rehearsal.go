@@ -111,7 +111,7 @@ func (t Test) checkForNewCluster(ctx context.Context) error {
 		return err
 	}
 	defer held.Release()
-	_, _, err = run.prepare(ctx, cluster, held, in, &Result{})
+	_, err = run.prepare(ctx, cluster, held, in, &Result{})
 	return err
 }
 

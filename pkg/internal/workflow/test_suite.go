@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/client/argocd"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/client/kube"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
@@ -185,7 +186,7 @@ func (t Test) redactor(ctx context.Context) (func(string) string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing Secrets: %w", err)
 	}
-	return newRedactor(secrets.Items).Replace, nil
+	return kube.Redactor(secrets.Items).Replace, nil
 }
 
 // chooser matches names against --only, and notes which of its patterns have matched.

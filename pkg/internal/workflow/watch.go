@@ -1,11 +1,14 @@
 package workflow
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/idpbuilder/idpbuilder/pkg/internal/build"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/fetch"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/watch"
@@ -46,4 +49,33 @@ func localDirectories(sources []*load.Source) (directories []string) {
 		}
 	}
 	return directories
+}
+
+// readAndWatch watches the packages from now on, so that a save during the run is not missed.
+func (r Run) readAndWatch(ctx context.Context) (*inputs, error) {
+	in, err := r.read(ctx)
+	if err == nil && r.Watcher != nil {
+		err = r.Watcher.Add(localDirectories(in.plan.Given)...)
+	}
+	return in, err
+}
+
+// watchSources watches what images and Secrets are made from, before any of it is read.
+func (r Run) watchSources(p *plan.Plan) error {
+	if r.Watcher == nil {
+		return nil
+	}
+	for _, image := range p.Images {
+		if image.Dir == "" || image.Package != nil && image.Package.Remote() {
+			continue
+		}
+		sources, problems := build.Locate(image)
+		if problems.Err() != nil { // A save may bring what is missing.
+			sources.Paths = []string{filepath.Join(image.Dir, image.Context)}
+		}
+		if err := r.Watcher.AddWith("image "+image.Key(), sources.Ignored, sources.Paths...); err != nil {
+			return err
+		}
+	}
+	return r.Watcher.AddWith("secrets", nil, suppliedFiles(p)...)
 }

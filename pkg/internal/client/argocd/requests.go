@@ -32,7 +32,8 @@ func RefreshSet(ctx context.Context, client *kube.Client, set kube.Ref) (uint64,
 // A commit, if there is one, is synced in place of the revision last compared. A refresh then goes with
 // the sync, so that self-healing never measures the result against the commit before.
 func Sync(app *argo.Application, prune bool, commit string) kube.Fields {
-	sync := &argo.SyncOperation{Prune: prune, SyncOptions: app.Spec.SyncPolicy.SyncOptions}
+	policy := cmp.Or(app.Spec.SyncPolicy, &argo.SyncPolicy{})
+	sync := &argo.SyncOperation{Prune: prune, SyncOptions: policy.SyncOptions}
 	if app.Spec.HasMultipleSources() {
 		sync.Sources, sync.Revisions = app.Spec.Sources, app.Status.Sync.Revisions
 	} else {
@@ -45,7 +46,7 @@ func Sync(app *argo.Application, prune bool, commit string) kube.Fields {
 	return kube.Fields{"metadata": metadata, "operation": argo.Operation{
 		Sync:        sync,
 		InitiatedBy: argo.OperationInitiator{Username: kube.FieldManager},
-		Retry:       ptr.Deref(app.Spec.SyncPolicy.Retry, argo.RetryStrategy{Limit: 5}),
+		Retry:       ptr.Deref(policy.Retry, argo.RetryStrategy{Limit: 5}),
 	}}
 }
 

@@ -37,7 +37,7 @@ func (c *Client) Alias(ctx context.Context, name, branch string, names []string,
 		defer func() { _ = local.store.RemoveReference(ref) }() // Its commit is not kept.
 		specs = append(specs, config.RefSpec("+"+ref+":"+ref))
 	}
-	if err := local.push(ctx, specs...); err != nil {
+	if err := local.push(ctx, specs, nil); err != nil {
 		return fmt.Errorf("pushing branches and tags to the repository %s: %w", name, err)
 	}
 	c.clones.Store(key, local.trim())

@@ -5,11 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 	"io"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 )
 
 const repositoryConfig = `[core]
@@ -19,26 +19,33 @@ const repositoryConfig = `[core]
 	hooksPath = idpbuilder-hooks
 `
 
-// quickPush is the option by which a push of ours says that it need not wait for Gitea to take note of it.
+// quickPush is the option by which the administrator's push says that no rule protects its branch, and that it need not
+// wait for Gitea to take note of it.
 const quickPush = "idpbuilder"
 
 // quickHooks stand before Gitea's own, each of which starts its program anew and is a good part of a save under dev.
-// The first decides whether a push is allowed, and always runs. Gitea's update hook guards only the refs of pull
-// requests. The last brings Gitea's database up to date, which Argo CD does not read.
-func quickHooks() map[string]string {
+//
+// pre-receive checks the pusher's rights and the branch's protection. Only the administrator, who has every right and
+// may lift any protection, is spared it, and only over HTTP: a deploy key pushes over SSH under the owner's name.
+// update guards only the refs of pull requests. post-receive brings Gitea's database up to date, which Argo CD does not
+// read, so it waits until Argo CD is likely to be done with the processor.
+func quickHooks(administrator string) map[string]string {
+	unlessQuick := `[ "$GIT_PUSH_OPTION_0 $GITEA_PUSHER_NAME $SSH_ORIGINAL_COMMAND" = ` +
+		`'` + quickPush + `=1 ` + administrator + ` receive-pack' ] ||`
 	return map[string]string{
-		"pre-receive":  `exec hooks/pre-receive`,
+		"pre-receive":  unlessQuick + ` exec hooks/pre-receive`,
 		"proc-receive": `exec hooks/proc-receive`,
 		"update":       `case $1 in refs/heads/*) ;; *) exec hooks/update "$@" ;; esac`,
-		"post-receive": `[ "$GIT_PUSH_OPTION_0" = ` + quickPush + `=1 ] || exec hooks/post-receive
+		"post-receive": unlessQuick + ` exec hooks/post-receive
 refs=$(cat)
 exec >/dev/null 2>&1
-echo "$refs" | hooks/post-receive &`,
+{ sleep 1; echo "$refs" | hooks/post-receive; } &`,
 	}
 }
 
 // repositoryArchive is a tar of bare repositories, in memory.
 type repositoryArchive struct {
+	hooks   map[string]string
 	content bytes.Buffer
 	writer  *tar.Writer
 	count   int
@@ -50,7 +57,7 @@ func (a *repositoryArchive) add(dir string, local *clone) error {
 	a.write(dir+"/copied-by-idpbuilder", nil)
 	a.write(dir+"/HEAD", fmt.Appendf(nil, "ref: %s\n", local.branch))
 	a.write(dir+"/config", []byte(repositoryConfig))
-	for name, script := range quickHooks() {
+	for name, script := range a.hooks {
 		a.writeAs(dir+"/idpbuilder-hooks/"+name, []byte("#!/bin/sh\n"+script+"\n"), 0o755)
 	}
 	a.write(dir+"/"+local.branch.String(), fmt.Appendln(nil, local.head.Hash))

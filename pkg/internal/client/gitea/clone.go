@@ -53,15 +53,10 @@ func (c *clone) refSpecs() []config.RefSpec {
 	return []config.RefSpec{config.RefSpec(c.branch + ":" + c.branch)}
 }
 
-// push sends the branch, or else the refs that are given.
-func (c *clone) push(ctx context.Context, specs ...config.RefSpec) error {
-	if len(specs) == 0 {
-		specs = c.refSpecs()
-	}
+// push sends some refs, with Git's push options.
+func (c *clone) push(ctx context.Context, specs []config.RefSpec, options map[string]string) error {
 	var said strings.Builder
-	err := c.remote.PushContext(ctx, &git.PushOptions{
-		RefSpecs: specs, Auth: c.auth, Progress: &said, Options: map[string]string{quickPush: "1"},
-	})
+	err := c.remote.PushContext(ctx, &git.PushOptions{RefSpecs: specs, Auth: c.auth, Progress: &said, Options: options})
 	switch {
 	case err == nil, errors.Is(err, git.NoErrAlreadyUpToDate):
 		return nil

@@ -35,7 +35,7 @@ func (c *Client) Publish(ctx context.Context, name, branch string, files filetre
 	// What this client last published spares it a fetch. If the branch has moved since, the push is refused.
 	kept, _ := c.clones.LoadAndDelete(key)
 	if local, ok := kept.(*clone); ok {
-		if result, _, err := local.commit(files); err == nil && local.push(ctx) == nil {
+		if result, changed, err := local.commit(files); err == nil && c.push(ctx, name, local, changed) == nil {
 			c.clones.Store(key, local.trim())
 			return result, nil
 		}
@@ -46,13 +46,26 @@ func (c *Client) Publish(ctx context.Context, name, branch string, files filetre
 	}
 	result, changed, err := local.commit(files)
 	if err == nil && changed {
-		err = local.push(ctx)
+		err = c.push(ctx, name, local, changed)
 	}
 	if err != nil {
 		return Publication{}, fmt.Errorf("pushing to the repository %s: %w", name, err)
 	}
 	c.clones.Store(key, local.trim())
 	return result, nil
+}
+
+// push sends a clone's branch. If that has not changed, it only confirms that Gitea's is at the same commit.
+func (c *Client) push(ctx context.Context, name string, local *clone, changed bool) error {
+	options := map[string]string{}
+	if changed {
+		// Whatever is in the way, Gitea's own hook will say.
+		rules, _, err := c.api(ctx).ListBranchProtections(c.User, name, sdk.ListBranchProtectionsOptions{})
+		if err == nil && len(rules) == 0 {
+			options[quickPush] = "1"
+		}
+	}
+	return local.push(ctx, local.refSpecs(), options)
 }
 
 // open fetches as much of a branch as a commit needs, and makes the repository if there is none.

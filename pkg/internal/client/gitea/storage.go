@@ -54,7 +54,7 @@ func (c *Client) PublishAll(
 		return nil, err
 	}
 	present, commits := parseListing(listing.String()), map[string]string{}
-	var archive repositoryArchive
+	archive := repositoryArchive{hooks: quickHooks(c.User)}
 	var unfinished []string
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		local := &clone{store: memory.NewStorage(), branch: plumbing.NewBranchReferenceName(branch)}

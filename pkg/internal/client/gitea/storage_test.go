@@ -15,6 +15,7 @@ import (
 	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
+	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/filetree"
 )
@@ -95,6 +96,17 @@ func testPublishAll(t *testing.T, client *Client, run Exec) {
 			t.Fatalf("Gitea's list of branches does not get to %s", next.Commit)
 		}
 	}
+	reader := sdk.CreateUserOption{
+		Username: "all-reader", Email: "reader@a.test", Password: "only-reading", MustChangePassword: new(false),
+	}
+	_, _, err = api.AdminCreateUser(reader)
+	must(t, err)
+	theirs, err := client.fetch(t.Context(), "all-New", "main", 1)
+	must(t, err)
+	_, _, err = theirs.commit(tree("a=3"))
+	must(t, err)
+	theirs.auth = &githttp.BasicAuth{Username: reader.Username, Password: reader.Password}
+	wantRefusal(t, theirs.push(t.Context(), theirs.refSpecs(), map[string]string{quickPush: "1"}), "permission denied")
 	rule := sdk.CreateBranchProtectionOption{RuleName: "main"}
 	_, _, err = api.CreateBranchProtection(client.User, "all-empty", rule)
 	must(t, err)

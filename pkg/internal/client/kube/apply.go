@@ -52,9 +52,10 @@ func (c *Client) ApplyAll(
 	for _, stage := range stages {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(8)
+		live := c.listings(ctx, stage)
 		for i := range stage {
 			group.Go(func() (err error) {
-				stage[i], err = c.Ledger.apply(ctx, c, stage[i])
+				stage[i], err = c.Ledger.apply(ctx, c, stage[i], live)
 				return err
 			})
 		}

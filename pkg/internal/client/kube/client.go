@@ -23,8 +23,12 @@ import (
 	"k8s.io/client-go/restmapper"
 )
 
-// FieldManager owns the fields that idpbuilder applies.
-const FieldManager = "idpbuilder"
+const (
+	// FieldManager owns the fields that idpbuilder applies.
+	FieldManager = "idpbuilder"
+	// RequestManager owns those that it sets on the side, which the next apply of their object must leave alone.
+	RequestManager = FieldManager + "-requests"
+)
 
 // Client reaches one cluster.
 type Client struct {
@@ -130,18 +134,27 @@ func Annotations(values Fields) Fields { return Fields{"metadata": Fields{"annot
 // Patch merges fields into an object and returns its new version. That is 0 if the object
 // is gone, or has changed since the resourceVersion that the patch gives.
 func (c *Client) Patch(ctx context.Context, ref Ref, patch Fields) (version uint64, err error) {
+	return c.patch(ctx, ref, types.MergePatchType, patch)
+}
+
+// PatchPod merges fields into the spec of a workload's pods, if it exists. Containers are matched by their names.
+func (c *Client) PatchPod(ctx context.Context, workload Ref, spec any) error {
+	patch := Fields{"spec": Fields{"template": Fields{"spec": spec}}}
+	_, err := c.patch(ctx, workload, types.StrategicMergePatchType, patch)
+	return err
+}
+
+func (c *Client) patch(ctx context.Context, ref Ref, kind types.PatchType, patch Fields) (version uint64, err error) {
 	text, err := json.Marshal(patch)
 	if err != nil {
 		return 0, err
 	}
-	// A manager of its own, so that the next apply of the object leaves these fields alone.
-	options := metav1.PatchOptions{FieldManager: FieldManager + "-requests"}
 	err = Retry(ctx, func(err error) bool { return Transient(err) && !Gone(err) }, func() error {
 		resource, err := c.Resource(ref)
 		if err != nil {
 			return err
 		}
-		patched, err := resource.Patch(ctx, ref.Name, types.MergePatchType, text, options)
+		patched, err := resource.Patch(ctx, ref.Name, kind, text, metav1.PatchOptions{FieldManager: RequestManager})
 		if err == nil {
 			version = Version(patched)
 		}
@@ -180,10 +193,22 @@ func Secret(namespace, name string, values map[string]string) *unstructured.Unst
 
 // DeletePod deletes a pod, but not another that has since taken its name.
 func (c *Client) DeletePod(ctx context.Context, pod metav1.Object) error {
-	options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.GetUID()))}
-	err := c.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), options)
+	return c.DeleteExactly(ctx, Ref{Kind: "Pod", Namespace: pod.GetNamespace(), Name: pod.GetName()}, pod.GetUID(), false)
+}
+
+// DeleteExactly deletes the object with a UID, if it exists. What it owns goes too, unless it is to be orphaned.
+func (c *Client) DeleteExactly(ctx context.Context, ref Ref, uid types.UID, orphan bool) error {
+	policy := metav1.DeletePropagationBackground
+	if orphan {
+		policy = metav1.DeletePropagationOrphan
+	}
+	resource, err := c.Resource(ref)
+	if err == nil {
+		options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(uid)), PropagationPolicy: &policy}
+		err = resource.Delete(ctx, ref.Name, options)
+	}
 	if err != nil && !Gone(err) && !apierrors.IsConflict(err) {
-		return fmt.Errorf("deleting Pod %s/%s: %w", pod.GetNamespace(), pod.GetName(), err)
+		return fmt.Errorf("deleting %s: %w", ref, err)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 )
 
 // Ledger remembers at which version each manifest has left its object. While the object is at that version, to apply
@@ -40,13 +41,14 @@ func (l *Ledger) Write(file string) error {
 	if len(l.now) == 0 || maps.Equal(l.before, l.now) {
 		return nil
 	}
+	l.before = maps.Clone(l.now)
 	text, _ := json.Marshal(l.now) // It has only strings.
 	return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, text, 0o600))
 }
 
 // apply is Apply, but of an object that it passes over it returns only the generation as stored.
 func (l *Ledger) apply(
-	ctx context.Context, c *Client, object *unstructured.Unstructured,
+	ctx context.Context, c *Client, object *unstructured.Unstructured, stored listings,
 ) (*unstructured.Unstructured, error) {
 	text, err := object.MarshalJSON()
 	if l == nil || err != nil {
@@ -58,27 +60,55 @@ func (l *Ledger) apply(
 	known := cmp.Or(l.now[digest], l.before[digest])
 	l.mutex.Unlock()
 
-	var stored *unstructured.Unstructured
+	var applied *unstructured.Unstructured
 	if known != "" {
-		if live, err := c.metadataOf(ctx, object); err == nil && stamp(live) == known {
-			stored = object.DeepCopy()
-			stored.SetGeneration(live.GetGeneration())
+		if live := stored.find(RefOf(object)); live != nil && stamp(live) == known {
+			applied = object.DeepCopy()
+			applied.SetGeneration(live.GetGeneration())
 		}
 	}
-	if stored == nil {
-		if stored, err = c.Apply(ctx, object); err != nil {
+	if applied == nil {
+		if applied, err = c.Apply(ctx, object); err != nil {
 			return nil, err
 		}
-		known = stamp(stored)
+		known = stamp(applied)
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.now[digest] = known
-	return stored, nil
+	return applied, nil
 }
 
-// metadataOf guesses the resource's name, which spares a run the API's discovery. A wrong guess finds nothing.
-func (c *Client) metadataOf(ctx context.Context, object *unstructured.Unstructured) (metav1.Object, error) {
-	resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-	return c.Metadata.Resource(resource).Namespace(object.GetNamespace()).Get(ctx, object.GetName(), metav1.GetOptions{})
+// listings read the metadata of some objects, with one request for each kind in a namespace, once it is needed.
+// Their keys have no names.
+type listings map[Ref]func() []metav1.PartialObjectMetadata
+
+// listings guesses the resources' names, which spares a run the API's discovery. A wrong guess finds nothing.
+func (c *Client) listings(ctx context.Context, objects []*unstructured.Unstructured) listings {
+	all := listings{}
+	for _, object := range objects {
+		key, options := RefOf(object), metav1.ListOptions{}
+		if key.Name = ""; all[key] == nil { // It may be the only one.
+			options.FieldSelector = fields.OneTermEqualSelector("metadata.name", object.GetName()).String()
+		}
+		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
+		all[key] = sync.OnceValue(func() []metav1.PartialObjectMetadata {
+			list, err := c.Metadata.Resource(resource).Namespace(key.Namespace).List(ctx, options)
+			if err != nil {
+				return nil
+			}
+			return list.Items
+		})
+	}
+	return all
+}
+
+// find returns nil for an object that is absent, or cannot be read.
+func (l listings) find(ref Ref) metav1.Object {
+	for _, item := range l[Ref{Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace}]() {
+		if item.Name == ref.Name {
+			return &item
+		}
+	}
+	return nil
 }

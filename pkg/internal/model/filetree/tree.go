@@ -2,6 +2,8 @@
 package filetree
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,6 +22,17 @@ type Tree map[string]File
 
 // Paths returns the tree's paths in order.
 func (t Tree) Paths() []string { return slices.Sorted(maps.Keys(t)) }
+
+// Digest is the same for two trees only if they are alike.
+func (t Tree) Digest() [sha256.Size]byte {
+	sum := sha256.New()
+	for _, name := range t.Paths() {
+		file := t[name]
+		sum.Write(fmt.Appendf(nil, "%q %t %q %d\n", name, file.Executable, file.Link, len(file.Data)))
+		sum.Write(file.Data)
+	}
+	return [sha256.Size]byte(sum.Sum(nil))
+}
 
 // Below returns the files of a directory, by their paths from it.
 func (t Tree) Below(dir string) Tree {

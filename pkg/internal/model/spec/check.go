@@ -12,6 +12,9 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )
 
+// validator reports a value that breaks one of Kubernetes's rules.
+type validator func(at problem.Place, what, value string, rule func(string) []string)
+
 // check validates what the types cannot, and fills in defaults.
 func (s *Spec) check() problem.List {
 	problems := s.checkAccounts()
@@ -28,17 +31,12 @@ func (s *Spec) check() problem.List {
 		}
 	}
 	for _, secret := range s.Secrets {
-		valid(secret.At, "the Secret name", secret.Name, validation.IsDNS1123Subdomain)
-		if len(secret.Namespaces) == 0 || len(secret.Generate) == 0 {
-			problems.Errorf(secret.At, "Secret %s needs at least one namespace and one key to generate", secret.Name)
-		}
-		for _, namespace := range secret.Namespaces {
-			valid(secret.At, "the namespace", namespace, validation.IsDNS1123Label)
-		}
-		for _, key := range secret.Generate {
-			valid(secret.At, "the key", key, validation.IsConfigMapKey)
-		}
+		faults := secret.check(valid)
+		problems.Add(faults)
 	}
+	var faults problem.List
+	s.Images, faults = checkImages(s.Images)
+	problems.Add(faults)
 	for i := range s.DNS {
 		zone := &s.DNS[i]
 		zone.Zone = strings.ToLower(strings.TrimSuffix(zone.Zone, "."))

@@ -46,6 +46,10 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value, name string) {
 		*target = d.requirements(node, name)
 	case *Tests:
 		*target = d.tests(node, name)
+	case *Condition:
+		holds := true
+		d.decode(node, reflect.ValueOf(&holds).Elem(), name)
+		target.False = !holds
 	case *any:
 		*target = value()
 	case *string:

@@ -33,6 +33,7 @@ type Spec struct {
 	Architectures   []Name           `json:"architectures,omitempty"`
 	Values          map[string]any   `json:"values,omitempty"`
 	ValuesSchema    map[string]any   `json:"valuesSchema,omitempty"`
+	Images          []Image          `json:"images,omitempty"`
 	Secrets         []Secret         `json:"secrets,omitempty"`
 	Gitea           Gitea            `json:"gitea,omitempty"`
 	ArgoCD          ArgoCD           `json:"argocd,omitempty"`
@@ -53,14 +54,6 @@ type Located struct {
 type Name struct {
 	Located
 	Value string
-}
-
-// Secret asks for a Secret of the same content in each namespace.
-type Secret struct {
-	Located
-	Name       string   `json:"name"`
-	Namespaces []string `json:"namespaces"`
-	Generate   []string `json:"generate"`
 }
 
 // Zone sends a DNS zone's queries to a Service.

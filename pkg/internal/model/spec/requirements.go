@@ -35,14 +35,18 @@ func requirementsSchema() *jsonschema.Schema {
 	return conditionalSchema("name", "Whether the package is required")
 }
 
+func conditionSchema() *jsonschema.Schema {
+	reference := &jsonschema.Schema{Type: "string", Pattern: `^\$\{values\..+\}$`}
+	return &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "boolean"}, reference}}
+}
+
 // conditionalSchema is that of a list whose items are texts, or mappings with the text under a key, and a condition.
 func conditionalSchema(key, condition string) *jsonschema.Schema {
 	name, fields := &jsonschema.Schema{Type: "string"}, jsonschema.NewProperties()
 	fields.Set(key, name)
-	fields.Set("when", &jsonschema.Schema{
-		Description: condition + ": a reference such as ${values.NAME} to true or false.",
-		AnyOf:       []*jsonschema.Schema{{Type: "boolean"}, {Type: "string", Pattern: `^\$\{values\..+\}$`}},
-	})
+	when := conditionSchema()
+	when.Description = condition + ": a reference such as ${values.NAME} to true or false."
+	fields.Set("when", when)
 	return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{AnyOf: []*jsonschema.Schema{
 		name,
 		{

@@ -20,6 +20,8 @@ func Schema() ([]byte, error) {
 			return requirementsSchema()
 		case reflect.TypeFor[Tests]():
 			return testsSchema()
+		case reflect.TypeFor[Condition]():
+			return conditionSchema()
 		case reflect.TypeFor[Node]():
 			return &jsonschema.Schema{}
 		}

@@ -23,6 +23,8 @@ func (b *builder) argoCD(p settings.Platform, c credentials.Credentials) {
 	}), "data")
 	if p.Exposed {
 		b.addGiteaLogins(p, c)
+	} else {
+		b.letFrontDoorRead(fields{"apiGroups": []string{"argoproj.io"}, "resources": []string{"applications"}})
 	}
 	b.argoNetwork(c.Network)
 	b.set("ConfigMap", "argocd-cm", p.URL(ArgoCD), "data", "url")

@@ -22,6 +22,13 @@ INTERNAL_TOKEN = %s
 JWT_SECRET = %s
 `
 
+// webhookOptions returns a file of curl's options that reaches Argo CD's webhook, whatever the host resolves to.
+func webhookOptions(p settings.Platform) string {
+	p.ExternalURL = ""
+	return fmt.Sprintf("url = %s/api/webhook\nconnect-to = \"::%s.%s.svc:\"\n",
+		p.URL(ArgoCD), ingressName, NamespaceOf(Ingress))
+}
+
 // gitea adds Gitea's passwords, its settings that name the platform, and its routes.
 func (b *builder) gitea(p settings.Platform, c credentials.Credentials) {
 	root, err := url.Parse(p.URL(Gitea))
@@ -36,14 +43,20 @@ func (b *builder) gitea(p settings.Platform, c credentials.Credentials) {
 	files := map[string]string{
 		"platform.ini": fmt.Sprintf(giteaPlatformINI, root, root.Hostname(),
 			c.GiteaLFSSecret, c.GiteaSecretKey, c.GiteaInternalToken, c.GiteaOAuthSecret),
-		"ssh-host-key": string(c.GiteaSSHHostKey),
+		"ssh-host-key":   string(c.GiteaSSHHostKey),
+		"argocd-webhook": webhookOptions(p),
 	}
 	if len(c.GiteaSigningKey) > 0 {
 		files["signing-key"] = string(c.GiteaSigningKey)
 	}
 	if p.Exposed {
 		closeGitea(files, c)
+	} else {
+		b.set("ConfigMap", "front-door-page", "", "data", "show-health")
 	}
+	b.letFrontDoorRead(fields{
+		"apiGroups": []string{""}, "resources": []string{"configmaps"}, "resourceNames": []string{frontDoor},
+	})
 	b.addSecret(b.named("my-gitea-platform"), files)
 
 	routes := []route{{name: "my-gitea-custom", path: "/"}}

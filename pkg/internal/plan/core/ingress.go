@@ -24,6 +24,7 @@ func (b *builder) ingressController(p settings.Platform, c credentials.Credentia
 	b.addNamespace()
 	b.addKeyPair(certificateSecret, c)
 	b.addCA("default", c)
+	b.routeFrontDoor(p)
 
 	// Pods use the platform's URLs as they are, so the Service has every port that those name.
 	protocols := map[int]string{80: "http", 443: "https"}

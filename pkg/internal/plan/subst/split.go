@@ -11,6 +11,20 @@ type part struct {
 	reference bool
 }
 
+// cutName cuts text at the brace that ends a reference. Those of an ApplicationSet's {{ … }} are part of the name.
+func cutName(text string) (name, rest string, closed bool) {
+	for at := 0; ; {
+		end := strings.Index(text[at:], "}")
+		if end < 0 {
+			return text, "", false
+		}
+		if end += at; !strings.Contains(text[at:end], "{{") || !strings.HasPrefix(text[end:], "}}") {
+			return text[:end], text[end+1:], true
+		}
+		at = end + len("}}")
+	}
+}
+
 // split cuts text at its references and escapes. Any other ${…} is literal.
 func split(text string) ([]part, error) {
 	var parts []part
@@ -29,7 +43,7 @@ func split(text string) ([]part, error) {
 			literal(before + "{")
 			text = after
 		case strings.HasPrefix(after, "idp.") || strings.HasPrefix(after, "values."):
-			name, rest, closed := strings.Cut(after, "}")
+			name, rest, closed := cutName(after)
 			if !closed {
 				return nil, fmt.Errorf("${%.40s has no closing }: add one, or write $${ for a literal ${", after)
 			}

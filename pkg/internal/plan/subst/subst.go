@@ -3,6 +3,7 @@ package subst
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,6 +79,10 @@ func (r *run) helm(node *yaml.Node) {
 		r.node(node)
 		return
 	}
+	unmask := func(text string) string { return text }
+	if r.isSet() {
+		text.Value, unmask = yamldoc.MaskTemplates(text.Value)
+	}
 	if problems := r.doc.Unfold(text); len(problems) > 0 {
 		r.problems.Add(problems)
 		return
@@ -91,8 +96,27 @@ func (r *run) helm(node *yaml.Node) {
 		r.problems.Errorf(r.doc.At(text), "cannot write the values: %v", err)
 	}
 	*text = yaml.Node{
-		Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.LiteralStyle, Value: string(folded), Line: text.Line,
+		Kind: yaml.ScalarNode, Tag: "!!str", Style: yaml.LiteralStyle, Value: unmask(string(folded)), Line: text.Line,
 	}
+}
+
+func (r *run) isSet() bool { return r.doc.Kind() == "ApplicationSet" }
+
+// resolve is lookup for a name that may hold an ApplicationSet's templates, which are left for Argo CD to fill in.
+func (r *run) resolve(name string) (any, error) {
+	if !strings.Contains(name, "{{") {
+		return r.lookup(name)
+	}
+	masked, unmask := yamldoc.MaskTemplates(name)
+	field, service, _ := strings.Cut(strings.TrimPrefix(masked, "idp."), ".")
+	if !r.isSet() || !strings.HasPrefix(name, "idp.") || service == "" || unmask(field) != field {
+		return nil, errors.New("{{ }} can stand only in the NAME of ${idp.host.NAME} and its like, in an ApplicationSet")
+	}
+	value, err := r.lookup(masked)
+	if err != nil {
+		return nil, errors.New(unmask(err.Error()))
+	}
+	return unmask(yamldoc.Format(value)), nil
 }
 
 // grow counts what is added at a node, and reports whether that is within the limit.
@@ -119,7 +143,7 @@ func (r *run) scalar(node *yaml.Node, asText bool) {
 			text.WriteString(part.text)
 			continue
 		}
-		value, err := r.lookup(part.text)
+		value, err := r.resolve(part.text)
 		typed := yamldoc.NodeOf(value)
 		if !r.grow(node, typed) {
 			return

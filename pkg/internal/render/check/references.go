@@ -143,7 +143,9 @@ func platformOf(p *plan.Plan) *inventory.Inventory {
 	}
 	for _, pkg := range p.Packages {
 		for _, secret := range pkg.Spec.Secrets {
-			deliver(secret.Name, secret.Namespaces, secret.Generate...)
+			for _, namespace := range secret.Namespaces {
+				deliver(secret.Name, []string{namespace}, slices.Collect(maps.Keys(secret.Keys(namespace)))...)
+			}
 		}
 		for _, user := range pkg.Spec.Gitea.Users {
 			deliver(user.Secret.Name, user.Secret.Namespaces, "username", "password")

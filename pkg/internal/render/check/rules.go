@@ -45,6 +45,8 @@ func Rules() []Rule {
 		{"missing-role", "Nothing makes the role of a binding"},
 		{"missing-class", "Nothing makes a storage, ingress, priority or runtime class"},
 		{"missing-target", "Nothing makes a workload to scale, a Gateway, a secret store or an issuer"},
+		{ruleImageTag, "A container would not run the image that is built for it"},
+		{ruleUnusedImage, "Nothing names an image that is built"},
 		{"empty-selector", "A selector matches no pod"},
 		{"two-owners", "Two Applications deploy one object"},
 		{render.RuleRepeated, "One source has an object twice"},

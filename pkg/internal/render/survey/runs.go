@@ -12,6 +12,7 @@ import (
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/yamldoc"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/core"
+	"github.com/idpbuilder/idpbuilder/pkg/internal/plan/retag"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/render/tree"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/source/load"
 )
@@ -98,8 +99,20 @@ func settle(roots []root, all runs) (settled []root) {
 	})
 }
 
+// mentioned returns the images that some objects may name.
+func mentioned(tags retag.Tags, objects []yamldoc.Document) []string {
+	if len(tags) == 0 {
+		return nil
+	}
+	var text strings.Builder
+	for _, object := range objects {
+		yamldoc.Walk(object.Node, func(node *yaml.Node) { text.WriteString(node.Value + "\n") })
+	}
+	return tags.Mentioned(text.String())
+}
+
 // members returns the tree as a plan keeps it. The namespace is that of the repositories' Argo CD.
-func (all runs) members(namespace string) (members []plan.Member) {
+func (all runs) members(draft *plan.Plan, namespace string) (members []plan.Member) {
 	index := map[*run]int{}
 	for _, r := range all {
 		member := plan.Member{
@@ -115,7 +128,7 @@ func (all runs) members(namespace string) (members []plan.Member) {
 			member.Parent = nameOf(r.parent.Document)
 		}
 		if !r.IsSet() {
-			member.Digest = r.Digest
+			member.Digest, member.Images = r.Digest, mentioned(draft.Tags(r.Package), r.Objects)
 		}
 		if r.Generated && r.Exclusion == tree.Elsewhere {
 			members[index[r.parent]].Refused++

@@ -52,7 +52,7 @@ func Take(ctx context.Context, draft *plan.Plan, before *plan.Survey, options tr
 		found.Others, found.Namespace = others(declared, found.Cluster), namespaceOf(rendered)
 		runs := newRuns(rendered)
 		roots = withProjects(settle(roots, runs), runs, indexes)
-		found.Members, found.Places = runs.members(found.Namespace), runs.places()
+		found.Members, found.Places = runs.members(draft, found.Namespace), runs.places()
 		projects := projectsOf(roots, runs)
 		found.Servers = servers(found.Cluster, projects)
 		found.Repositories = map[string]*plan.Surveyed{}

@@ -43,6 +43,12 @@ func (s *Source) Definitions() (Definitions, problem.List) {
 	return all, problems
 }
 
+// declaresImages reports whether the package has sources beside it, which a built-in copy of it lacks.
+func (s *Source) declaresImages() bool {
+	found, _ := s.Definitions() // Reading has reported the problems.
+	return len(found.Packages) > 0 && yamldoc.Get(found.Packages[0].Node, "spec", "images") != nil
+}
+
 func (d Definitions) empty() bool { return len(d.Applications)+len(d.Packages) == 0 }
 
 // SecretTypeLabel says what a Secret is to Argo CD.
@@ -91,6 +97,9 @@ func definitionsIn(decoder *yamldoc.Decoder, name string, file File) (Definition
 		near := func(known string) bool { return problem.Suggest(version, []string{known}) != "" }
 		switch {
 		case application && version == argoVersion:
+			if kind == "ApplicationSet" {
+				moveTemplates(doc)
+			}
 			found.Applications = append(found.Applications, doc)
 		case kind == spec.Kind && version == spec.APIVersion:
 			found.Packages = append(found.Packages, doc)

@@ -42,7 +42,7 @@ func (l Loader) Load(ctx context.Context, texts []string) ([]*Source, problem.Li
 			problems.Errorf(problem.Place{}, "%v", err)
 			continue
 		}
-		if twin := l.Catalog.Get(src.ID); twin != nil && twin.Digest() == src.Digest() {
+		if twin := l.Catalog.Get(src.ID); twin != nil && twin.Digest() == src.Digest() && !src.declaresImages() {
 			src.Builtin = true
 		}
 		sources = append(sources, src)
@@ -105,6 +105,7 @@ func (l Loader) fromDisk(name string, d disk, id Identity, problems *problem.Lis
 		id.Origin = directoryOfFile(id.Origin, names[0], d.checkout != "")
 	}
 	r := reader{src: &Source{Identity: id}, folder: &d}
+	defer func() { r.src.Dir, r.src.Checkout = d.dir, d.checkout }()
 	r.readFiles(names)
 	if kustomization := slices.IndexFunc(names, isKustomization); info.IsDir() && kustomization >= 0 {
 		r.build(names[kustomization], func() ([]byte, error) { return l.Kustomize(d.dir, d.checkout) })

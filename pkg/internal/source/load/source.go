@@ -17,6 +17,10 @@ type Source struct {
 	Content
 	// Notes tell the user of files that were left out. They are not stored.
 	Notes []string `json:"-"`
+	// Dir is where it has been read from, and Checkout the root of a remote's files. A package that is stored or built
+	// in has neither.
+	Dir      string `json:"-"`
+	Checkout string `json:"-"`
 }
 
 // Identity says which package this is and where it came from. Its JSON form is part of the record.

@@ -24,11 +24,17 @@ const (
 	reshaped
 )
 
+// Rules returns the test of whether a path below root is left out.
+type Rules func(root string) func(name string, isDir bool) bool
+
 // root is a path that was asked for.
 type root struct {
 	path string
 	// found is what was at the path when it was last looked at, or nil.
 	found fs.FileInfo
+	// rules, if it is set, takes the place of Git's. owner tells it from other rules for the same path.
+	rules Rules
+	owner string
 	// ignores is set for a directory.
 	ignores func(name string, isDir bool) bool
 }
@@ -40,7 +46,7 @@ func (r *root) covers(name string, isDir bool) bool {
 		return false
 	}
 	// The files at a package's top are read whatever Git's rules say.
-	isDefinition := !isDir && filepath.Dir(name) == r.path && yamldoc.IsYAML(name)
+	isDefinition := r.rules == nil && !isDir && filepath.Dir(name) == r.path && yamldoc.IsYAML(name)
 	return name == r.path || isDefinition || r.ignores != nil && !r.ignores(name, isDir)
 }
 
@@ -56,7 +62,7 @@ func newTree(system system, signature string) tree {
 	return tree{system: system, watched: map[string]bool{}, noise: noise{signature, map[string]bool{}}}
 }
 
-func (t *tree) add(path string) error {
+func (t *tree) add(path, owner string, rules Rules) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err
@@ -64,10 +70,13 @@ func (t *tree) add(path string) error {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	if slices.ContainsFunc(t.roots, func(r *root) bool { return r.path == path || t.walks(r, path) }) {
-		return nil
+	for _, r := range t.roots {
+		if r.owner == owner && (r.path == path || t.walks(r, path)) {
+			r.rules = rules
+			return nil
+		}
 	}
-	r := &root{path: path}
+	r := &root{path: path, owner: owner, rules: rules}
 	t.roots = append(t.roots, r)
 	return t.watchRoot(r)
 }
@@ -83,7 +92,9 @@ func (t *tree) watchRoot(r *root) error {
 		// Many editors save by replacing the file, which would end a watch of the file itself.
 		return t.watch(filepath.Dir(r.path))
 	}
-	r.ignores = load.Ignored(r.path)
+	if r.ignores = load.Ignored(r.path); r.rules != nil {
+		r.ignores = r.rules(r.path)
+	}
 	return filepath.WalkDir(r.path, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !entry.IsDir():
@@ -145,7 +156,7 @@ func (t *tree) effectOf(event fsnotify.Event) effect {
 	switch {
 	case !covered(isDir):
 		return unchanged
-	case moved && (isDir || isRoot), filepath.Base(name) == ".gitignore":
+	case moved && (isDir || isRoot), slices.Contains([]string{".gitignore", ".dockerignore"}, filepath.Ext(name)):
 		return reshaped
 	case isDir: // Windows also reports a write to the directory of a file that changed
 		return unchanged

@@ -62,11 +62,14 @@ func start(system system, events <-chan fsnotify.Event, losses <-chan error, sig
 }
 
 // Add watches files and directories, from now until Close. They need not exist yet.
-func (w *Watcher) Add(paths ...string) error {
+func (w *Watcher) Add(paths ...string) error { return w.AddWith("", nil, paths...) }
+
+// AddWith is Add for an owner that has rules of its own, in place of Git's.
+func (w *Watcher) AddWith(owner string, rules Rules, paths ...string) error {
 	w.treeLock.Lock()
 	defer w.treeLock.Unlock()
 	for _, path := range paths {
-		if err := w.tree.add(path); err != nil {
+		if err := w.tree.add(path, owner, rules); err != nil {
 			return err
 		}
 	}

@@ -150,8 +150,13 @@ func TestWhatIsWatchedAndWhatCounts(t *testing.T) {
 	tree := newTree(idle{}, signature)
 	// A directory that Git ignores is still published when an Application names it.
 	for _, path := range []string{"shop", "shop/manifests", "shop/build/rendered", "values.yaml"} {
-		must(t, tree.add(path))
+		must(t, tree.add(path, "", nil))
 	}
+	// What an image is built from counts although Git ignores it.
+	onlyApp := func(string) func(string, bool) bool {
+		return func(name string, _ bool) bool { return filepath.Base(name) != "app.tmp" }
+	}
+	must(t, tree.add("shop", "image", onlyApp))
 	var want []string
 	for _, name := range []string{".", "shop", "shop/build/rendered", "shop/manifests"} {
 		want = append(want, filepath.Join(dir, name))
@@ -166,6 +171,8 @@ func TestWhatIsWatchedAndWhatCounts(t *testing.T) {
 		"shop/manifests/a.yaml":      edited,
 		"shop/manifests/page.txt":    edited,
 		"shop/build/rendered/a.yaml": edited,
+		"shop/app.tmp":               edited,
+		"shop/.dockerignore":         reshaped,
 		"shop/.gitignore":            reshaped,
 		"beside-values.yaml":         unchanged,
 		"shop/manifests":             unchanged,

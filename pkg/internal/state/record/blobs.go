@@ -28,7 +28,11 @@ const (
 )
 
 // blobs keeps values by the SHA-256 of their JSON, compressed and cut into Secrets.
-type blobs struct{ secrets typed.SecretInterface }
+type blobs struct {
+	secrets typed.SecretInterface
+	// whole has the digests of those that have been read, and not collected since.
+	whole map[string]bool
+}
 
 // labelOf shortens a digest to what a label's value can hold.
 func labelOf(digest string) string { return fmt.Sprintf("%.40s", digest) }
@@ -43,6 +47,9 @@ func (b blobs) write(ctx context.Context, value any) (string, error) {
 		return "", err
 	}
 	digest := fmt.Sprintf("%x", sha256.Sum256(text.Bytes()))
+	if b.whole[digest] {
+		return digest, nil
+	}
 	// The first part is written last, so it stands for the whole.
 	if _, err := b.secrets.Get(ctx, partName(digest, 0), metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		return digest, err
@@ -91,12 +98,14 @@ func (b blobs) read(ctx context.Context, digest string, into any) error {
 	if err != nil || fmt.Sprintf("%x", sha256.Sum256(text)) != digest {
 		return fmt.Errorf("the Secrets %s/blob-%s-* are damaged: start again with --recreate", Namespace, labelOf(digest))
 	}
+	b.whole[digest] = true
 	// Unlike encoding/json, this keeps a whole number whole.
 	return kjson.Unmarshal(text, into)
 }
 
 // collect deletes every blob but those with the digests to keep.
 func (b blobs) collect(ctx context.Context, keep []string) error {
+	clear(b.whole)
 	labels := make([]string, len(keep))
 	for i, digest := range keep {
 		labels[i] = labelOf(digest)

@@ -130,6 +130,29 @@ func (r *Record) Vacate() {
 	}
 }
 
+// Clone returns a copy that Purge and Adopt can change, and leave this one as it is.
+func (r *Record) Clone() Record {
+	c := *r
+	c.Core, c.Failed, c.Removed = slices.Clone(r.Core), slices.Clone(r.Failed), slices.Clone(r.Removed)
+	c.Packages, c.Obsolete = slices.Clone(r.Packages), slices.Clone(r.Obsolete)
+	for i, pkg := range c.Packages {
+		c.Packages[i].Owns = pkg.clone()
+	}
+	for i, old := range c.Obsolete {
+		c.Obsolete[i].Owns = old.clone()
+	}
+	for i, old := range c.Removed {
+		c.Removed[i].Gitea = slices.Clone(old.Gitea)
+	}
+	return c
+}
+
+func (o Owns) clone() Owns {
+	o.Applications, o.Repositories = slices.Clone(o.Applications), slices.Clone(o.Repositories)
+	o.Objects, o.Gitea = slices.Clone(o.Objects), slices.Clone(o.Gitea)
+	return o
+}
+
 // retire lists what the packages own as obsolete, each before those that it requires.
 func (r *Record) retire(volumes bool) {
 	previous := slices.SortedStableFunc(slices.Values(r.Packages), func(a, b Package) int { return a.Depth - b.Depth })

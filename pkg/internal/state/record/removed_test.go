@@ -33,6 +33,22 @@ func afterPlans(plans ...*plan.Plan) *Record {
 	return r
 }
 
+func TestAChangeToACloneLeavesTheRecord(t *testing.T) {
+	first := planOf("web", "db", "old")
+	first.Packages[0].Repositories = []plan.Repository{{Name: "web"}}
+	second := &plan.Plan{Sources: first.Sources[:2], Packages: first.Packages[:2]}
+	record := afterPlans(first, second)
+	record.Failed = []string{"db"}
+	before := fmt.Sprint(*record)
+	for _, next := range []*plan.Plan{first, second, planOf("web"), planOf()} {
+		changed := record.Clone()
+		changed.Purge([]string{"old"})
+		if changed.Adopt(next, true); fmt.Sprint(*record) != before {
+			t.Fatalf("the record was\n%s\nand is\n%v", before, *record)
+		}
+	}
+}
+
 func TestRemovedPackagesAreKnown(t *testing.T) {
 	with, without := planOf("web", "db"), planOf("web")
 	for _, c := range []struct {

@@ -1,11 +1,12 @@
 package record
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -52,7 +53,7 @@ type Store struct {
 
 // NewStore returns a store that has read nothing yet.
 func NewStore(client kubernetes.Interface) *Store {
-	return &Store{client: client, blobs: blobs{client.CoreV1().Secrets(Namespace)}}
+	return &Store{client: client, blobs: blobs{client.CoreV1().Secrets(Namespace), map[string]bool{}}}
 }
 
 // ReadRecord reads the index alone.
@@ -132,15 +133,19 @@ func (s *Store) Write(ctx context.Context, state *State) error {
 	if state.Overrides, err = s.blobs.write(ctx, state.Stored); err != nil {
 		return err
 	}
-	keep := []string{state.Overrides}
 	for i, src := range state.Sources {
 		if state.Packages[i].Digest, err = s.blobs.write(ctx, src.Content); err != nil {
 			return fmt.Errorf("storing the package %s: %w", src.Name, err)
 		}
-		keep = append(keep, state.Packages[i].Digest)
 	}
-	if err := s.WriteRecord(ctx, state.Record); err != nil {
-		return err
+	return s.WriteRecord(ctx, state.Record)
+}
+
+// Collect deletes what earlier states have stored, and a record that has been written does not refer to.
+func (s *Store) Collect(ctx context.Context, record Record) error {
+	keep := []string{record.Overrides}
+	for _, pkg := range record.Packages {
+		keep = append(keep, pkg.Digest)
 	}
 	return s.blobs.collect(ctx, keep)
 }
@@ -155,14 +160,14 @@ func (s *Store) WriteRecord(ctx context.Context, record Record) error {
 	if err != nil {
 		return err
 	}
-	maps := s.client.CoreV1().ConfigMaps(Namespace)
+	configMaps := s.client.CoreV1().ConfigMaps(Namespace)
 	index := &corev1.ConfigMap{Data: map[string]string{recordKey: string(text)}}
 	index.Name = recordName
 	if s.index == nil {
-		index, err = maps.Create(ctx, index, metav1.CreateOptions{})
+		index, err = configMaps.Create(ctx, index, metav1.CreateOptions{})
 	} else {
 		index.ObjectMeta = s.index.ObjectMeta
-		index, err = maps.Update(ctx, index, metav1.UpdateOptions{})
+		index, err = configMaps.Update(ctx, index, metav1.UpdateOptions{})
 	}
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return errors.New("another run of idpbuilder changed this cluster meanwhile: let it end, then run this again")
@@ -206,7 +211,7 @@ func (s *Store) updateSecret(
 		if changed.Data == nil {
 			changed.Data = map[string][]byte{}
 		}
-		if change(changed.Data); !reflect.DeepEqual(changed.Data, secret.Data) {
+		if change(changed.Data); !maps.EqualFunc(changed.Data, secret.Data, bytes.Equal) {
 			secret, err = s.blobs.secrets.Update(ctx, changed, metav1.UpdateOptions{})
 		}
 	}

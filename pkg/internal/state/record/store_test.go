@@ -119,7 +119,11 @@ func TestAWriteCutShortLeavesTheOldStateOrTheNew(t *testing.T) {
 		write := func() error {
 			store := NewStore(client)
 			must(store.Read(t.Context()))
-			return store.Write(t.Context(), stateWith(large))
+			state := stateWith(large)
+			if err := store.Write(t.Context(), state); err != nil {
+				return err
+			}
+			return store.Collect(t.Context(), state.Record)
 		}
 		read := func() string { return string(must(NewStore(client).Read(t.Context())).Sources[0].Files[0].Data) }
 		finished := write() == nil

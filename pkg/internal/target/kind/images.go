@@ -145,12 +145,18 @@ func (t *Target) newSaver(cache imagecache.Cache, p settings.Platform) *imagecac
 	}
 }
 
-// salvageImages saves, from a cluster that is about to be deleted, what the core and the
-// Applications have pulled while no run was watching.
-func (t *Target) salvageImages(ctx context.Context) error {
+// salvageImages saves what the core and the Applications have pulled while no run was watching.
+// A broken cluster must not hold up its deletion, so a failure only has the next cluster pull them.
+func (t *Target) salvageImages(ctx context.Context, reporter progress.Reporter) {
 	if t.cache.Dir == "" {
-		return nil
+		return
 	}
+	if err := t.saveImagesInUse(ctx); err != nil {
+		reporter.Debug(fmt.Sprintf("keeping the images of %s: %v", t.name, err))
+	}
+}
+
+func (t *Target) saveImagesInUse(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	// The API server gets less time than the copying, since it may be what is broken.

@@ -48,6 +48,11 @@ func (t *Target) Restore(
 	if err := t.stage(ctx, from, state, nodes, reporter); err != nil {
 		return err
 	}
+	if !keepsNodes(found, from.Manifest) {
+		if err := t.engine.TrustRegistryAhead(ctx, config, nodes, state.Platform, state.Credentials.CACert); err != nil {
+			return err
+		}
+	}
 	if err := t.engine.OrderBoot(ctx, config); err != nil {
 		return err
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"k8s.io/client-go/util/cert"
 	"maps"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/progress"
 	"github.com/idpbuilder/idpbuilder/pkg/internal/state/record"
@@ -31,9 +31,7 @@ func (t *Target) Save(
 	if err != nil {
 		return err
 	}
-	if err := t.salvageImages(ctx); err != nil { // A restore then pulls them.
-		reporter.Debug(fmt.Sprintf("keeping the images of %s: %v", t.name, err))
-	}
+	t.salvageImages(ctx, reporter)
 	return snapshot.Write(path, func(w *snapshot.Writer) (_ snapshot.Manifest, err error) {
 		if err := w.Add(snapshot.RecordFile, state.Encode); err != nil {
 			return manifest, err
@@ -67,11 +65,7 @@ func (t *Target) describe(ctx context.Context, state *record.State) (m snapshot.
 		return m, err
 	}
 	// kubeadm has made all of its certificates together with the administrator's.
-	access, err := t.engine.RESTConfig(ctx, t.name)
-	if err != nil {
-		return m, err
-	}
-	certificates, err := cert.ParseCertsPEM(access.CertData)
+	certificates, err := cert.ParseCertsPEM(t.running.access.CertData)
 	if err != nil {
 		return m, fmt.Errorf("reading the administrator's certificate of %s: %w", t.name, err)
 	}

@@ -39,8 +39,6 @@ type Target struct {
 type running struct {
 	client *kube.Client
 	boots  cluster.Boots
-	// restored is the ID of the snapshot that it came from, if any.
-	restored string
 	// connections is how many the client had made when the engine last confirmed the boots.
 	connections int64
 	// made is what the cluster was made with.
@@ -58,6 +56,7 @@ var (
 	_ target.Machine        = (*Target)(nil)
 	_ target.Emulator       = (*Target)(nil)
 	_ target.ImageKeeper    = (*Target)(nil)
+	_ target.ImageLoader    = (*Target)(nil)
 	_ target.Local          = (*Target)(nil)
 )
 
@@ -105,7 +104,7 @@ func (t *Target) Inspect(ctx context.Context) (target.Status, error) {
 		return t.status(target.Absent), nil
 	}
 	made := target.Settings{Platform: found.Platform, Node: found.Node}
-	t.running = running{boots: found.Boots, restored: found.Snapshot, made: made, trusts: found.Trusts}
+	t.running = running{boots: found.Boots, made: made, trusts: found.Trusts}
 	t.running.access, err = t.engine.AwaitAPI(ctx, t.name, found.Access)
 	if err != nil {
 		return target.Status{}, err
@@ -129,7 +128,7 @@ func (t *Target) status(state target.State) target.Status {
 	return target.Status{
 		State:      state,
 		Client:     t.running.client,
-		Restarts:   cluster.Description{Boots: t.running.boots, Snapshot: t.running.restored}.Restarts(time.Now()),
+		Restarts:   t.running.boots.Restarts(time.Now()),
 		NoPlatform: NoCluster(t.name),
 	}
 }
@@ -161,10 +160,7 @@ func (t *Target) Stop(ctx context.Context, reporter progress.Reporter) (bool, er
 		if config, err := cluster.Configure(found.Platform, found.Node); err == nil { // An earlier release may have made it.
 			_ = t.engine.OrderBoot(ctx, config) // Without it, the start is only slower.
 		}
-		// A cluster that is deleted while it is stopped cannot hand them over.
-		if err := t.salvageImages(ctx); err != nil {
-			reporter.Debug(fmt.Sprintf("keeping the images of %s: %v", t.name, err))
-		}
+		t.salvageImages(ctx, reporter) // A cluster that is deleted while it is stopped cannot hand them over.
 	}
 	t.running = running{}
 	return len(found.Boots) > 0, t.engine.Stop(ctx, t.name)
@@ -241,10 +237,7 @@ func (t *Target) Delete(ctx context.Context, force bool, reporter progress.Repor
 
 func (t *Target) delete(ctx context.Context, state cluster.State, reporter progress.Reporter) error {
 	if state == cluster.Running {
-		// A broken cluster must not hold up its deletion.
-		if err := t.salvageImages(ctx); err != nil {
-			reporter.Debug(fmt.Sprintf("keeping the images of %s: %v", t.name, err))
-		}
+		t.salvageImages(ctx, reporter)
 	}
 	t.running, t.kubeconfigWritten = running{}, false
 	return t.engine.Delete(ctx, t.name)

@@ -119,6 +119,9 @@ func (r Rollout) Done(generation int64) bool {
 
 // PodMilestones names how many of a workload's pods have reached each stage. Replacing a pod reaches nothing new.
 func PodMilestones(cluster *observe.Observer, workload kube.Ref) (milestones []string) {
+	if workload.Kind == "CronJob" { // whose pods come by the clock
+		return nil
+	}
 	counts := map[corev1.PodConditionType]int{}
 	for _, pod := range cluster.Pods.Under(workload) {
 		for _, condition := range pod.Status.Conditions {

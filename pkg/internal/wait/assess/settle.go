@@ -31,6 +31,17 @@ type uptimes struct {
 	now, restart time.Time
 }
 
+// Settling returns what casts doubt on workloads whose pods are ready, as an Application's verdict would.
+func Settling(
+	cluster *observe.Observer, workloads []kube.Ref, memory Memory, now time.Time,
+) (findings diagnose.Findings, _ Memory) {
+	containers := uptimes{before: memory.upSince, since: map[string]time.Time{}, now: now}
+	for _, workload := range workloads {
+		findings = append(findings, containers.unsettled(cluster, workload)...)
+	}
+	return findings, Memory{upSince: containers.since}
+}
+
 // crashed reports whether a container's last run has ended for another reason than its node's restart.
 func (u uptimes) crashed(status corev1.ContainerStatus) bool {
 	last := status.LastTerminationState.Terminated
@@ -40,7 +51,7 @@ func (u uptimes) crashed(status corev1.ContainerStatus) bool {
 
 // unsettled returns what casts doubt on a workload that is said to be healthy.
 func (u uptimes) unsettled(cluster *observe.Observer, workload kube.Ref) (findings diagnose.Findings) {
-	if workload.Kind == "Job" {
+	if workload.Kind == "Job" || workload.Kind == "CronJob" {
 		return nil
 	}
 	// proven has the templates of which one pod has settled. More replicas of those need not be waited for.

@@ -2,6 +2,7 @@ package assess
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -62,8 +63,7 @@ func lastSyncFault(
 	for _, result := range results {
 		ref := argocd.ResultRef(result)
 		if result.Status == "SyncFailed" {
-			text := "cannot be applied: " + tidy(result.Message)
-			faults = append(faults, diagnose.Finding{Object: ref, Text: text, Kind: diagnose.Cause})
+			faults = append(faults, refusal(app, ref, tidy(result.Message)))
 		} else if result.HookPhase.Failed() {
 			faults = append(faults, diagnose.Resource(cluster, ref, "failed the sync: "+result.Message, true, now))
 		}
@@ -72,6 +72,22 @@ func lastSyncFault(
 		return diagnose.Findings{{Text: "the sync failed: " + tidy(state.Message), Kind: diagnose.Cause}}
 	}
 	return faults
+}
+
+// refusal explains an object that the API server will not take.
+func refusal(app *argo.Application, ref kube.Ref, message string) diagnose.Finding {
+	finding := diagnose.Finding{Object: ref, Text: "cannot be applied: " + message, Kind: diagnose.Cause}
+	immutable := regexp.MustCompile(`is immutable|immutable fields|updates to statefulset spec|` +
+		`may not change once set|cannot change roleRef|pod updates may not change`)
+	advice := "`idpbuilder reset " + app.Name + "` makes the Application's objects anew, and keeps its volumes"
+	switch {
+	case !immutable.MatchString(message) || ref.Kind == "CustomResourceDefinition" || ref.Kind == "PersistentVolume":
+		return finding
+	case ref.Kind == "PersistentVolumeClaim":
+		advice = "`idpbuilder reset " + app.Name + " --delete-volumes` makes it anew, without its data"
+	}
+	finding.NeedsUser, finding.Below = true, diagnose.Findings{{Text: advice}}
+	return finding
 }
 
 // extraneous returns the resources that are in the cluster and no longer in the source.

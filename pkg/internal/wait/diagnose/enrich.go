@@ -25,8 +25,15 @@ const (
 // Enrich adds what is not worth watching: the last lines of logs, and the conditions of custom
 // resources. What cannot be read is left out.
 func (f Findings) Enrich(ctx context.Context, client *kube.Client) {
-	budget := maxEnriched
-	f.enrich(ctx, client, &budget)
+	if len(f) == 0 {
+		return
+	}
+	// A program that fails may well print the value that it was given.
+	if redactor, err := client.PrivateRedactor(ctx); err == nil {
+		budget := maxEnriched
+		f.enrich(ctx, client, &budget)
+		f.Reword(redactor.Replace)
+	}
 }
 
 func (f Findings) enrich(ctx context.Context, client *kube.Client, budget *int) {

@@ -49,6 +49,8 @@ type Finding struct {
 	// Container is the pod's container whose log explains more, and Previous selects its last run.
 	Container string
 	Previous  bool
+	// Image is the one that cannot be pulled.
+	Image string
 	// Details are lines of log or conditions, which Enrich adds.
 	Details []string
 	Below   []Finding
@@ -169,10 +171,25 @@ func printable(text string) string {
 	}, strings.TrimSpace(text)))
 }
 
+// AdviseOnImages puts advice below each finding about an image that cannot be pulled, unless it is empty.
+func (f Findings) AdviseOnImages(advice func(image string) string) {
+	for i, finding := range f {
+		if Findings(finding.Below).AdviseOnImages(advice); finding.Image == "" {
+			continue
+		}
+		if text := advice(finding.Image); text != "" {
+			f[i].Below = append(slices.Clip(finding.Below), Finding{Text: text})
+		}
+	}
+}
+
 // Reword passes the text of each finding through a function.
 func (f Findings) Reword(reword func(string) string) {
 	for i := range f {
 		f[i].Text = reword(f[i].Text)
+		for j, detail := range f[i].Details {
+			f[i].Details[j] = reword(detail)
+		}
 		Findings(f[i].Below).Reword(reword)
 	}
 }

@@ -111,7 +111,7 @@ func Crashed(status corev1.ContainerStatus, events []*corev1.Event) Finding {
 
 func unpulled(image, message, build string) Finding {
 	answer := strings.TrimPrefix(pullError(message), image+": ")
-	finding := Finding{Text: "cannot pull " + image + ": " + answer, Kind: Cause}
+	finding := Finding{Text: "cannot pull " + image + ": " + answer, Kind: Cause, Image: image}
 	if strings.Contains(message, "429 Too Many Requests") || strings.Contains(message, "toomanyrequests") {
 		// The kubelet tries again by itself, and a limit by the second, as ECR Public has, soon lets it through.
 		finding.Transient = true

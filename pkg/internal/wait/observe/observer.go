@@ -75,10 +75,10 @@ func Start(ctx, life context.Context, client *kube.Client) (*Observer, error) {
 
 // FollowArgoCD adds Argo CD's objects, whose CRDs must exist.
 func (o *Observer) FollowArgoCD(ctx context.Context) error {
-	if err := followArgoCD(ctx, o, &o.Applications, "applications"); err != nil {
-		return err
-	}
-	return followArgoCD(ctx, o, &o.Sets, "applicationsets")
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return followArgoCD(ctx, o, &o.Applications, "applications") })
+	group.Go(func() error { return followArgoCD(ctx, o, &o.Sets, "applicationsets") })
+	return group.Wait()
 }
 
 // FollowAnyArgoCD is FollowArgoCD for a cluster that may not have got as far as the CRDs. It reports whether it has.
@@ -91,7 +91,9 @@ func (o *Observer) FollowAnyArgoCD(ctx context.Context) (bool, error) {
 }
 
 // FollowsArgoCD reports whether FollowArgoCD has succeeded.
-func (o *Observer) FollowsArgoCD() bool { return o.Sets.Indexer != nil }
+func (o *Observer) FollowsArgoCD() bool {
+	return o.Applications.Indexer != nil && o.Sets.Indexer != nil
+}
 
 // FollowEndpoints adds the EndpointSlices.
 func (o *Observer) FollowEndpoints(ctx context.Context) error {

@@ -21,6 +21,10 @@ func ownerKeys(item any) ([]string, error) {
 				keys = append(keys, kube.Ref{Kind: kind, Namespace: namespace, Name: name[:i]}.String())
 			}
 		}
+		// A CronJob's Job is named after it, with the time added.
+		if stem := strings.TrimRight(name, "0123456789"); kind == "Job" && len(name)-len(stem) >= 8 {
+			keys = append(keys, kube.Ref{Kind: "CronJob", Namespace: namespace, Name: strings.TrimSuffix(stem, "-")}.String())
+		}
 	}
 	switch object := item.(type) {
 	case *corev1.Event:

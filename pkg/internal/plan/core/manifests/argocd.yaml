@@ -115,6 +115,8 @@ spec:
       - args:
         - /usr/local/bin/argocd-application-controller
         env:
+        - name: GOGC
+          value: "50"
         - name: REDIS_PASSWORD
           valueFrom:
             secretKeyRef:
@@ -482,6 +484,12 @@ spec:
         - mountPath: /tmp
           name: argocd-application-controller-tmp
         workingDir: /home/argocd
+      dnsConfig:
+        options:
+        - name: timeout
+          value: "1"
+        - name: attempts
+          value: "5"
       nodeSelector:
         kubernetes.io/os: linux
       serviceAccountName: argocd-application-controller
@@ -1083,6 +1091,8 @@ spec:
       - args:
         - /usr/local/bin/argocd-server
         env:
+        - name: GOGC
+          value: "50"
         - name: REDIS_PASSWORD
           valueFrom:
             secretKeyRef:

@@ -5,6 +5,7 @@ metadata:
   name: coredns
   namespace: kube-system
 spec:
+  replicas: 1
   strategy:
     rollingUpdate:
       maxSurge: 100%

@@ -28,6 +28,9 @@ data:
     [repository]
     ROOT = /data/git/gitea-repositories
     
+    [git.config]
+    init.templateDir = /data/git/template
+    
     [repository.upload]
     FILE_MAX_SIZE = 1024
     
@@ -72,6 +75,23 @@ data:
       mv /data/jwt.new /data/jwt
     fi
     
+    # The front door's files are served among Gitea's own. A template that a user has put here stays.
+    mkdir -p "$GITEA_CUSTOM/public/assets" "$GITEA_CUSTOM/templates/custom"
+    ln -sfn /front-door "$GITEA_CUSTOM/public/assets/idpbuilder"
+    template=$GITEA_CUSTOM/templates/custom/body_outer_post.tmpl
+    if [ ! -e "$template" ] || grep -q 'authorize-app' "$template"; then cp /config/defaults/consent.tmpl "$template"; fi
+    
+    # Git copies the template into each new repository. Those from before it existed get its hook once.
+    hooks=/data/git/template/hooks/post-receive.d
+    if [ ! -x "$hooks/argocd" ]; then
+      mkdir -p "$hooks"
+      printf '#!/bin/sh\nexec sh /config/defaults/announce.sh\n' >"$hooks/argocd"
+      for dir in /data/git/gitea-repositories/*/*.git/hooks/post-receive.d "$hooks"; do
+        [ "$dir" = "$hooks" ] || [ ! -d "$dir" ] || install -m 755 "$hooks/argocd" "$dir"
+      done
+      chmod 755 "$hooks/argocd"
+    fi
+    
     gitea() { /app/gitea/gitea --config "$GITEA_APP_INI" "$@"; }
     
     # ensure_user NAME PASSWORD FLAG... takes the flags for a user that is new.
@@ -92,6 +112,32 @@ data:
     
     unset ADMIN_PASSWORD
     exec /app/gitea/gitea --config "$GITEA_APP_INI" web
+  announce.sh: |
+    #!/bin/sh
+    # A post-receive hook. It tells Argo CD of a push, which would otherwise wait for its next look at the repository.
+    # A webhook of Gitea's would name only the public URL, and Applications use the cluster's own too.
+    repository=$GITEA_REPO_USER_NAME/$GITEA_REPO_NAME
+    case $repository in giteaAdmin/idpbuilder-*) exit ;; esac # whose runs ask for their own refreshes
+    
+    branch=$(git symbolic-ref --short HEAD)
+    while read -r _ _ ref; do
+      case $ref$branch in *[\"\\]*) continue ;; esac
+      for url in "http://my-gitea-http.gitea.svc.cluster.local:3000/$repository" "$GITEA_ROOT_URL$repository"; do
+        # The push waits for none of this, and succeeds without it.
+        curl --silent --max-time 10 --noproxy '*' --cacert /config/ca/ca.crt --config /config/platform/argocd-webhook \
+          --header 'X-GitHub-Event: push' \
+          --json "{\"ref\": \"$ref\", \"repository\": {\"html_url\": \"$url\", \"default_branch\": \"$branch\"}}" \
+          </dev/null >/dev/null 2>&1 &
+      done
+    done
+  consent.tmpl: |
+    {{/* A client that the platform's administrator has registered is part of the platform, and needs no user's consent. */}}
+    {{if and .RedirectURI .Application}}{{if and (eq .Application.UID 1) .Application.ConfidentialClient}}
+    <script>
+      document.body.style.visibility = "hidden";
+      document.getElementById("authorize-app").click();
+    </script>
+    {{end}}{{end}}
 ---
 # The user's settings. Each key is a section of app.ini, and holds NAME=VALUE lines.
 apiVersion: v1
@@ -100,6 +146,218 @@ metadata:
   name: my-gitea-inline-config
   namespace: gitea
 type: Opaque
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: front-door-page
+  namespace: gitea
+data:
+  follow.sh: |
+    #!/bin/sh
+    # Keeps the front door's files current, for Gitea to serve: the page, the links, and a table of the Applications.
+    set -u
+    cd /front-door || exit
+    cp /page/index.html /page/page.css /page/page.js .
+    
+    host=$KUBERNETES_SERVICE_HOST
+    case $host in *:*) host="[$host]" ;; esac
+    
+    # The token stays off the command line, which the pod's other container can read.
+    api() {
+      path=$1
+      shift
+      printf 'Authorization: Bearer %s' "$(cat /account/token)" |
+        curl --silent --fail --noproxy '*' --connect-timeout 5 --max-time 330 --cacert /account/ca.crt --header @- "$@" \
+          "https://$host:$KUBERNETES_SERVICE_PORT$path&pretty=false"
+    }
+    
+    # follow FILE PATH TYPE writes a list again after each change to it. While that cannot be read, there is no file.
+    follow() {
+      while true; do
+        if api "$2" --header "Accept: $3" --output ".$1" && mv ".$1" "$1"; then
+          version=$(grep -o '"resourceVersion":"[0-9]*"' "$1" | head -n 1 | tr -cd 0-9)
+          # The first event cannot be written, which ends the watch.
+          api "$2&watch=true&timeoutSeconds=300&resourceVersion=$version" --no-buffer --output /dev/full
+          sleep 1
+        else
+          rm -f "$1"
+          sleep 3
+        fi
+      done
+    }
+    
+    # The table has each one's name, health, revision and project, and nothing of its spec.
+    if [ -e /page/show-health ]; then
+      follow applications.json '/apis/argoproj.io/v1alpha1/namespaces/argocd/applications?includeObject=None' \
+        'application/json;as=Table;v=v1;g=meta.k8s.io' &
+    fi
+    follow links.json '/api/v1/namespaces/gitea/configmaps?fieldSelector=metadata.name=front-door' application/json
+  index.html: |
+    <!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8">
+        <meta name="viewport" content="width=device-width, initial-scale=1">
+        <title>Your platform</title>
+        <link rel="icon" href="data:,">
+        <link rel="stylesheet" href="page.css">
+        <script type="module" src="page.js"></script>
+      </head>
+      <body>
+        <main>
+          <h1>Your platform <span id="cluster"></span></h1>
+          <p id="summary" role="status"></p>
+          <noscript><p>This page needs JavaScript. <code>idpbuilder status</code> shows the same.</p></noscript>
+    
+          <nav aria-label="Pages"><ul id="links"></ul></nav>
+    
+          <section id="health" hidden>
+            <h2>Applications</h2>
+            <table>
+              <thead><tr><th>Name</th><th>Health</th><th>Source</th></tr></thead>
+              <tbody id="applications"></tbody>
+            </table>
+          </section>
+    
+          <section>
+            <h2>Sign in</h2>
+            <p id="one-login" hidden>One login opens every page. The user is <code>developer</code>, and this prints the password:</p>
+            <pre id="one-password" hidden><code>idpbuilder get secrets sso-developer<span class="flag"></span></code></pre>
+            <p>This shows every login, those of the administrators too:</p>
+            <pre><code>idpbuilder get secrets<span class="flag"></span></code></pre>
+          </section>
+    
+          <section id="trust">
+            <h2>Trust the certificate</h2>
+            <p>Save the platform's authority, and add the file to those that your browser or system trusts.</p>
+            <pre><code>idpbuilder get ca<span class="flag"></span> &gt; idpbuilder.crt</code></pre>
+          </section>
+        </main>
+      </body>
+    </html>
+  page.css: |
+    :root {
+      color-scheme: light dark;
+      --page: #f6f7f9; --card: #fff; --line: #d5d9e0; --text: #1c2128; --quiet: #57606a; --link: #0b57d0;
+      --good: #16733a; --busy: #8a5a00; --bad: #c0262d;
+    }
+    @media (prefers-color-scheme: dark) {
+      :root {
+        --page: #14171c; --card: #1d2128; --line: #363c46; --text: #e6e9ee; --quiet: #a0a9b5; --link: #8ab4f8;
+        --good: #5fd38a; --busy: #e8bb54; --bad: #ff8b8b;
+      }
+    }
+    body { margin: 0; background: var(--page); color: var(--text); font: 1rem/1.5 system-ui, sans-serif; }
+    main { max-width: 54rem; margin: 0 auto; padding: 1.5rem 1rem 3rem; overflow-wrap: anywhere; }
+    h1 { margin: 0; font-size: 1.7rem; }
+    h2 { margin: 2rem 0 0.5rem; font-size: 1.15rem; }
+    p { margin: 0.5rem 0; }
+    a { color: var(--link); }
+    #cluster, th, small { color: var(--quiet); font-weight: 400; }
+    nav ul {
+      display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 0.75rem;
+      margin: 1.25rem 0 0; padding: 0; list-style: none;
+    }
+    nav li, table, pre { background: var(--card); border: 1px solid var(--line); border-radius: 0.5rem; }
+    nav li > * { display: block; box-sizing: border-box; height: 100%; padding: 0.7rem 0.9rem; font-weight: 600; }
+    nav a { text-decoration: none; }
+    nav li:has(a:hover) { border-color: var(--link); }
+    small { display: block; overflow: hidden; font-size: 0.8rem; text-overflow: ellipsis; white-space: nowrap; }
+    table { width: 100%; border-spacing: 0; }
+    th, td { padding: 0.4rem 0.9rem; text-align: left; }
+    td { border-top: 1px solid var(--line); }
+    td + td, th { white-space: nowrap; }
+    pre { margin: 0.5rem 0; padding: 0.7rem 0.9rem; white-space: pre-wrap; }
+    .good { color: var(--good); }
+    .busy { color: var(--busy); }
+    .bad { color: var(--bad); font-weight: 600; }
+    @media (max-width: 30rem) { th, td { padding: 0.4rem 0.5rem; font-size: 0.9rem; } }
+  page.js: |
+    // Shows the two files that follow.sh keeps. All that they hold is put on the page as text.
+    const byId = id => document.getElementById(id);
+    
+    function element(tag, properties, ...children) {
+      const made = Object.assign(document.createElement(tag), properties);
+      made.append(...children);
+      return made;
+    }
+    
+    // A package may give a link any scheme.
+    function link(url, ...children) {
+      return /^https?:\/\//.test(url) ? element('a', { href: url }, ...children) : element('span', {}, ...children);
+    }
+    
+    async function read(file) {
+      try {
+        return await (await fetch(file, { cache: 'no-store', signal: AbortSignal.timeout(5000) })).json();
+      } catch {
+        return undefined;
+      }
+    }
+    
+    function showPlatform(platform) {
+      byId('cluster').textContent = platform.cluster;
+      const card = ({ name, url }) => element('li', {}, link(url, name, element('small', {}, url.replace(/^\w+:\/\//, ''))));
+      byId('links').replaceChildren(...platform.links.map(card));
+      document.querySelectorAll('.flag').forEach(node => (node.textContent = platform.flag));
+      byId('one-login').hidden = byId('one-password').hidden = !platform.oneLogin;
+      byId('trust').hidden = location.protocol !== 'https:';
+    }
+    
+    function applicationsOf(table) {
+      const column = name => table.columnDefinitions.findIndex(definition => definition.name === name);
+      return (table.rows ?? []).map(({ cells }) => {
+        const [name, health, sync] = ['Name', 'Health Status', 'Sync Status'].map(title => cells[column(title)] || 'Unknown');
+        const tone = { Healthy: 'good', Suspended: 'good', Degraded: 'bad' }[health] ?? 'busy';
+        return { name, health, sync, tone, well: tone === 'good' && sync === 'Synced' };
+      });
+    }
+    
+    function showApplications(platform, applications) {
+      const cell = (className, content) => element('td', { className }, content);
+      const row = ({ name, health, sync, tone }) =>
+        element('tr', {},
+          cell('', link(`${platform.argocd}/applications/argocd/${encodeURIComponent(name)}`, name)),
+          cell(tone, health),
+          cell(sync === 'Synced' ? 'good' : 'busy', sync));
+      byId('applications').replaceChildren(...applications.map(row));
+      byId('health').hidden = applications.length === 0;
+    }
+    
+    function summary(platform, applications) {
+      const status = `idpbuilder status${platform?.flag ?? ''}`;
+      if (platform && !platform.showsHealth) return `Other machines can reach this page, so health is left to ${status}.`;
+      if (!platform || !applications) return `The platform's state cannot be read now. Try ${status}.`;
+      const unwell = applications.filter(({ well }) => !well).length;
+      if (unwell > 0) return `Not synced and healthy: ${unwell} of ${applications.length} Applications. ${status} says why.`;
+      return applications.length > 0 ? 'Argo CD finds every Application synced and healthy.' : 'There is no Application yet.';
+    }
+    
+    let shown;
+    async function refresh() {
+      const text = (await read('links.json'))?.items?.[0]?.data['platform.json'];
+      const platform = text && JSON.parse(text);
+      const table = platform?.showsHealth ? await read('applications.json') : undefined;
+      const applications = table && applicationsOf(table);
+      // Drawing the same again would take the focus from a link.
+      const state = JSON.stringify([text, applications]);
+      if (state === shown) return;
+      shown = state;
+      if (platform) showPlatform(platform);
+      showApplications(platform, applications ?? []);
+      byId('summary').textContent = summary(platform, applications);
+    }
+    
+    setInterval(() => document.hidden || refresh(), 3000);
+    refresh();
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: front-door
+  namespace: gitea
+automountServiceAccountToken: false
 ---
 apiVersion: v1
 kind: Service
@@ -152,7 +410,9 @@ spec:
         app: gitea
         app.kubernetes.io/name: gitea
         app.kubernetes.io/instance: my-gitea
+      annotations: {kubectl.kubernetes.io/default-container: gitea}
     spec:
+      serviceAccountName: front-door
       automountServiceAccountToken: false
       enableServiceLinks: false
       # The pause container then reaps what git leaves behind.
@@ -202,7 +462,28 @@ spec:
             - {name: platform, mountPath: /config/platform}
             - {name: inline, mountPath: /config/inline}
             - {name: ca, mountPath: /config/ca}
+            - {name: front-door, mountPath: /front-door, readOnly: true}
+        - name: front-door
+          image: docker.gitea.com/gitea:1.25.5-rootless # for its curl
+          imagePullPolicy: IfNotPresent
+          command: [/bin/sh, /page/follow.sh]
+          securityContext:
+            runAsUser: 1001 # so that Gitea cannot read its token
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: front-door, mountPath: /front-door}
+            - {name: page, mountPath: /page}
+            - {name: account, mountPath: /account}
       volumes:
+        - {name: front-door, emptyDir: {}}
+        - {name: page, configMap: {name: front-door-page}}
+        - name: account
+          projected:
+            sources:
+              - serviceAccountToken: {path: token}
+              - configMap: {name: kube-root-ca.crt}
         - {name: data, persistentVolumeClaim: {claimName: gitea-shared-storage}}
         - {name: etc, emptyDir: {}}
         - {name: tmp, emptyDir: {}}

@@ -38,17 +38,12 @@ metadata:
 spec:
   controller: k8s.io/ingress-nginx
 ---
+# Its file, with the certificate and the front door's routes, follows from the platform's settings.
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: ingress-nginx-traefik
   namespace: ingress-nginx
-data:
-  certificate.yaml: |
-    tls:
-      stores:
-        default:
-          defaultCertificate: {certFile: /certificate/tls.crt, keyFile: /certificate/tls.key}
 ---
 # Its ports follow from the platform's settings.
 apiVersion: v1
@@ -112,6 +107,7 @@ spec:
             - --providers.kubernetesIngressNGINX.allowSnippetAnnotations=true
             - --providers.kubernetesIngressNGINX.httpEntryPoint=http
             - --providers.kubernetesIngressNGINX.httpsEntryPoint=https
+            - --providers.kubernetesIngressNGINX.proxyConnectTimeout=5
             - --providers.kubernetesIngressNGINX.proxyRequestBuffering=true
             - --providers.kubernetesIngressNGINX.publishStatusAddress=localhost
             - --providers.kubernetesIngressNGINX.strictValidatePathType=false

@@ -23,18 +23,12 @@ func (e *Engine) accessOf(name string, nodes []container, adminConf string) *res
 	if e.program != "docker" || server == "" {
 		return nil
 	}
-	file, err := clientcmd.Load([]byte(adminConf))
-	if err != nil || file.Contexts[file.CurrentContext] == nil {
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(adminConf))
+	if err != nil {
 		return nil
 	}
-	current := file.Contexts[file.CurrentContext]
-	cluster, user := file.Clusters[current.Cluster], file.AuthInfos[current.AuthInfo]
-	if cluster == nil || user == nil {
-		return nil
-	}
-	return &rest.Config{Host: server, TLSClientConfig: rest.TLSClientConfig{
-		CAData: cluster.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
-	}}
+	config.Host = server
+	return config
 }
 
 // IsCurrentContext reports whether ExportKubeconfig would change nothing. The access may be nil.

@@ -3,6 +3,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	kind "sigs.k8s.io/kind/pkg/cluster"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
@@ -38,12 +40,51 @@ type Engine struct {
 // Connect returns the engine that KIND_EXPERIMENTAL_PROVIDER names, or else the first that
 // is installed, in kind's order. debug, which may be nil, receives kind's log.
 func Connect(ctx context.Context, debug func(string)) (*Engine, error) {
-	program, err := findProgram(ctx)
+	programs, chosen, err := candidates()
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{program: program, debug: debug}
-	format := "{{.CgroupVersion}}"
+	for _, program := range programs {
+		e := &Engine{program: program, debug: debug}
+		var asking errgroup.Group
+		asking.Go(func() error { return e.ask(ctx) })
+		isEngine := chosen || e.isItself(ctx)
+		switch err := asking.Wait(); {
+		case isEngine && err != nil:
+			return nil, err
+		case isEngine:
+			return e, nil
+		}
+	}
+	return nil, cmp.Or(ctx.Err(), ErrNoEngine)
+}
+
+// candidates returns the programs that may be the engine, and whether the user has chosen the only one.
+func candidates() (programs []string, chosen bool, _ error) {
+	known, name := []string{"docker", "nerdctl", "finch", "podman", "nerdctl.lima"}, os.Getenv(providerVariable)
+	if name == "" {
+		return known, false, nil
+	}
+	if !slices.Contains(known, name) {
+		return nil, true, problem.New("%s=%s names no container engine%s: use one of %s",
+			providerVariable, name, problem.Suggest(name, known), strings.Join(known, ", "))
+	}
+	if _, err := exec.LookPath(name); err != nil {
+		return nil, true, fmt.Errorf(
+			"%s names %s, which is not installed: put it on PATH, or unset the variable", providerVariable, name)
+	}
+	return []string{name}, true, nil
+}
+
+// isItself is false for a program that is not installed, and for a docker that is Podman under another name.
+func (e *Engine) isItself(ctx context.Context) bool {
+	out, err := e.run(ctx, "-v")
+	return err == nil && strings.HasPrefix(strings.ToLower(out), strings.TrimSuffix(e.program, ".lima"))
+}
+
+// ask returns why the engine does not answer, or else notes its version of cgroups.
+func (e *Engine) ask(ctx context.Context) error {
+	program, format := e.program, "{{.CgroupVersion}}"
 	if program == "podman" {
 		format = "{{.Host.CgroupsVersion}}"
 	}
@@ -57,44 +98,18 @@ func Connect(ctx context.Context, debug func(string)) (*Engine, error) {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
+		return ctx.Err()
 	case limited.Err() != nil:
-		return nil, fmt.Errorf("%s did not answer within %s: restart it and try again", program, connectTimeout)
+		return fmt.Errorf("%s did not answer within %s: restart it and try again", program, connectTimeout)
 	case err != nil && strings.Contains(strings.ToLower(err.Error()), "permission denied"):
-		return nil, fmt.Errorf("you are not permitted to use %s: "+
+		return fmt.Errorf("you are not permitted to use %s: "+
 			"join the group that owns its socket and log in again, or run it rootless\n\n%w", program, err)
 	case err != nil:
-		return nil, fmt.Errorf("%s is installed but not running: start it and try again, "+
+		return fmt.Errorf("%s is installed but not running: start it and try again, "+
 			"or choose another engine with %s\n\n%w", program, providerVariable, err)
 	}
 	e.cgroupV1 = version == "1"
-	return e, nil
-}
-
-func findProgram(ctx context.Context) (string, error) {
-	known := []string{"docker", "nerdctl", "finch", "podman", "nerdctl.lima"}
-	if chosen := os.Getenv(providerVariable); chosen != "" {
-		if !slices.Contains(known, chosen) {
-			return "", problem.New("%s=%s names no container engine%s: use one of %s",
-				providerVariable, chosen, problem.Suggest(chosen, known), strings.Join(known, ", "))
-		}
-		if _, err := exec.LookPath(chosen); err != nil {
-			return "", fmt.Errorf(
-				"%s names %s, which is not installed: put it on PATH, or unset the variable", providerVariable, chosen)
-		}
-		return chosen, nil
-	}
-	for _, program := range known {
-		// A docker that is Podman under another name says so here, and is passed over.
-		out, err := (&Engine{program: program}).run(ctx, "-v")
-		if err == nil && strings.HasPrefix(strings.ToLower(out), strings.TrimSuffix(program, ".lima")) {
-			return program, nil
-		}
-	}
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	return "", ErrNoEngine
+	return nil
 }
 
 func (e *Engine) run(ctx context.Context, args ...string) (string, error) {

@@ -15,6 +15,7 @@ const (
   max_concurrent_downloads = 6
 [plugins."io.containerd.grpc.v1.cri".containerd]
   discard_unpacked_layers = false`
+	blobsDir = "/var/lib/containerd/io.containerd.content.v1.content/blobs"
 	// transferTimeout bounds the copying of one image.
 	transferTimeout = 30 * time.Minute
 	// nodeShell starts each script that handles images. kind's entrypoint chooses the snapshotter. An archive
@@ -38,6 +39,12 @@ func (e *Engine) Node(name string) Node { return Node{name, e} }
 func (e *Engine) Nodes(ctx context.Context, name string) ([]Node, error) {
 	containers, err := e.containers(ctx, name)
 	return e.nodesAmong(containers), err
+}
+
+// RunningNodes is Nodes for a cluster that must be finished and running.
+func (e *Engine) RunningNodes(ctx context.Context, name string) ([]Node, error) {
+	nodes, _, err := e.runningCluster(ctx, name)
+	return nodes, err
 }
 
 // nodesAmong leaves out the load balancer of several control planes.
@@ -70,12 +77,14 @@ func (n Node) Pull(ctx context.Context, name string) error {
 // Export writes the image of this name, REPOSITORY@DIGEST, as an OCI archive.
 func (n Node) Export(ctx context.Context, pinned string, archive io.Writer) error {
 	// A pull passes over a layer that another image has unpacked, even from a blob that was compressed differently.
+	// The kernel takes a blob that is read a second time to be in use, so it is told that none is needed in memory.
 	return n.shell(ctx, nil, archive, `
 if ctr images check "name==\"$1\"" | grep -q ' incomplete '; then
   if [ -e /kind/proxy ]; then set -a; . /kind/proxy; fi
   ctr content fetch --hosts-dir "$2" --platform "$platform" "$1" >/dev/null
 fi
-ctr images export --local --skip-manifest-json --platform "$platform" - "$1"`, pinned, certsDir)
+ctr images export --local --skip-manifest-json --platform "$platform" - "$1"
+find "$3" -type f -size +1M -exec dd if={} iflag=nocache count=0 status=none \; || true`, pinned, certsDir, blobsDir)
 }
 
 // Import reads what Export wrote, and gives the image a second name. The kubelet then pulls nothing,

@@ -130,6 +130,9 @@ func (e *Engine) Inspect(ctx context.Context, name string) (Description, error) 
 	if mark != nil {
 		found.Platform, found.Node, found.Snapshot = mark.Platform, mark.Node, mark.Snapshot
 		found.Access, found.Trusts = e.accessOf(name, nodes, mark.adminConf), mark.trusts
+		if mark.Snapshot != "" {
+			found.Boots.markRestored()
+		}
 	}
 	return found, err
 }

@@ -41,10 +41,10 @@ find_state() {
   done
 }
 
-# stop_containers FILTER gives each container that jq selects its grace period, up to 10 seconds.
-stop_containers() {
+# stop_workloads gives each container outside kube-system its grace period, up to 10 seconds.
+stop_workloads() {
   crictl ps --output json |
-    jq -r ".containers[] | select($1)"' |
+    jq -r '.containers[] | select(.labels["io.kubernetes.pod.namespace"] != "kube-system") |
       "\([(.annotations["io.kubernetes.pod.terminationGracePeriod"] // 10 | tonumber), 10] | min) \(.id)"' |
     xargs -r -n 2 -P 0 crictl --timeout 30s stop --timeout
 }
@@ -63,7 +63,7 @@ stop() {
   take_turn
   systemctl stop kubelet
   # Whatever fails here, the node must not be left running with no kubelet.
-  stop_containers '.labels["io.kubernetes.pod.namespace"] != "kube-system"' || true
+  stop_workloads || true
   power_off
 }
 

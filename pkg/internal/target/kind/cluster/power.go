@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"k8s.io/client-go/discovery"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 )
 

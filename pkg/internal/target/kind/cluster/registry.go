@@ -91,13 +91,27 @@ func (e *Engine) TrustRegistry(ctx context.Context, p settings.Platform, caPEM [
 			return err
 		}
 	}
+	if err := e.trust(ctx, nodes, mark.IngressNode, p, caPEM); err != nil {
+		return err
+	}
+	return note(TrustDigest(p, caPEM))
+}
+
+// TrustRegistryAhead is TrustRegistry for nodes that CreateNodes has made, whose first pods may need it.
+func (e *Engine) TrustRegistryAhead(
+	ctx context.Context, c *Config, nodes []Node, p settings.Platform, caPEM []byte,
+) error {
+	return e.trust(ctx, nodes, c.mark.IngressNode, p, caPEM)
+}
+
+func (e *Engine) trust(ctx context.Context, nodes []Node, ingress string, p settings.Platform, caPEM []byte) error {
 	for _, node := range nodes {
-		args := append([]string{"exec", "-i", node.Name, "sh"}, trustArguments("", mark.IngressNode, p)...)
+		args := append([]string{"exec", "-i", node.Name, "sh"}, trustArguments("", ingress, p)...)
 		if _, err := e.runWithInput(ctx, caPEM, args...); err != nil {
 			return fmt.Errorf("setting up Gitea's registry in node %s: %w", node.Name, err)
 		}
 	}
-	return note(TrustDigest(p, caPEM))
+	return nil
 }
 
 func trustArguments(root, ingressNode string, p settings.Platform) []string {

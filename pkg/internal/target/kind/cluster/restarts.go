@@ -22,13 +22,17 @@ const (
 type Boots map[string]boot
 
 // boot holds the engine's own text of each time, so that two readings compare equal.
-type boot struct{ created, started string }
+type boot struct {
+	created, started string
+	// restored says that the node's state is from a snapshot, and so older than any of its starts.
+	restored bool
+}
 
 func bootsOf(nodes []container) Boots {
 	boots := Boots{}
 	for _, node := range nodes {
 		if node.State.Status == "running" {
-			boots[node.Name] = boot{node.Created, node.State.StartedAt}
+			boots[node.Name] = boot{created: node.Created, started: node.State.StartedAt}
 		}
 	}
 	return boots
@@ -41,22 +45,18 @@ func (b Boots) Restarts(now time.Time) map[string]time.Time {
 		// A time that an engine leaves out is the zero time.
 		created, _ := time.Parse(time.RFC3339, boot.created)
 		started, _ := time.Parse(time.RFC3339, boot.started)
-		if started.Sub(created) > firstStart && now.Sub(started) < recovery {
+		if (boot.restored || started.Sub(created) > firstStart) && now.Sub(started) < recovery {
 			found[name] = started
 		}
 	}
 	return found
 }
 
-// Restarts is that of its Boots. The state of a restored node is older than any of its starts.
-func (d Description) Restarts(now time.Time) map[string]time.Time {
-	boots := maps.Clone(d.Boots)
-	for name, one := range boots {
-		if d.Snapshot != "" {
-			boots[name] = boot{started: one.started}
-		}
+func (b Boots) markRestored() {
+	for name, one := range b {
+		one.restored = true
+		b[name] = one
 	}
-	return boots.Restarts(now)
 }
 
 func (b Boots) names() []string { return slices.Sorted(maps.Keys(b)) }
@@ -75,7 +75,7 @@ func (e *Engine) Rebooted(ctx context.Context, boots Boots) (string, error) {
 	}
 	now := bootsOf(nodes)
 	for _, name := range boots.names() {
-		if now[name] != boots[name] {
+		if now[name].created != boots[name].created || now[name].started != boots[name].started {
 			return name, nil
 		}
 	}

@@ -23,8 +23,8 @@ func TestOnlyImagesFromNoRegistryAreLoaded(t *testing.T) {
 func TestAnyStartOfARestoredNodeIsARestart(t *testing.T) {
 	found := Description{Boots: Boots{"a": {created: "2026-01-01T00:00:00Z", started: "2026-01-01T00:00:05Z"}}}
 	now := time.Date(2026, 1, 1, 0, 1, 0, 0, time.UTC)
-	made := found.Restarts(now)
-	if found.Snapshot = "id"; len(made) != 0 || len(found.Restarts(now)) != 1 {
-		t.Errorf("a new node has %v, and a restored one %v", made, found.Restarts(now))
+	made := found.Boots.Restarts(now)
+	if found.Boots.markRestored(); len(made) != 0 || len(found.Boots.Restarts(now)) != 1 {
+		t.Errorf("a new node has %v, and a restored one %v", made, found.Boots.Restarts(now))
 	}
 }

@@ -31,10 +31,11 @@ registryPullQPS: 0
 	// Go lets a heap grow to twice what is live. A limit would cost less time, but would stall a cluster with many CRDs.
 	smallHeapsScript = `for name in kube-apiserver kube-controller-manager kube-scheduler etcd; do
   echo "spec: {containers: [{name: $name, env: [{name: GOGC, value: '40'}]}]}" >"$0/$name.yaml"
-done`
+done
+printf '\nGOGC=40\n' >>/etc/default/kubelet`
 )
 
-// shrinkHeaps gives kubeadm its patches for the control plane's pods. If it fails, they only take more memory.
+// shrinkHeaps prepares the control plane's pods and its kubelet. If it fails, they only take more memory.
 func (e *Engine) shrinkHeaps(ctx context.Context, c *Config) {
 	if c.SmallHeaps {
 		_, _ = e.run(ctx, "exec", controlPlane(c.cluster.Name), "sh", "-ec", smallHeapsScript, patchesDir)

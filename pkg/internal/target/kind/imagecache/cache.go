@@ -3,7 +3,6 @@ package imagecache
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/atomicfile"
 )
 
 const (
@@ -25,8 +26,6 @@ const (
 	// As they are one file, one rename replaces both.
 	trailerSize = 2048
 	keepUnused  = 30 * 24 * time.Hour
-	// keepAbandoned is how long the unfinished file of a killed run stays after its last write.
-	keepAbandoned = time.Hour
 )
 
 var errDamaged = errors.New("its archive is damaged or unusable")
@@ -77,15 +76,7 @@ func (c Cache) replace(path string, write func(*os.File) error) error {
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(c.Dir, tempPrefix)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if err := cmp.Or(write(file), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Write(path, tempPrefix, write)
 }
 
 // put keeps what export writes, in place of any other version of the image.
@@ -113,13 +104,7 @@ func (c Cache) expire() {
 	files, _ := os.ReadDir(c.Dir)
 	for _, file := range files {
 		info, err := file.Info()
-		if err != nil {
-			continue
-		}
-		age := time.Since(info.ModTime())
-		unused := strings.HasSuffix(file.Name(), suffix) && age > keepUnused
-		abandoned := strings.HasPrefix(file.Name(), tempPrefix) && age > keepAbandoned
-		if unused || abandoned {
+		if err == nil && strings.HasSuffix(file.Name(), suffix) && time.Since(info.ModTime()) > keepUnused {
 			_ = os.Remove(filepath.Join(c.Dir, file.Name()))
 		}
 	}

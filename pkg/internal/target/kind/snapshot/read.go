@@ -8,11 +8,12 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"github.com/klauspost/compress/zstd"
 	"io"
 	"io/fs"
 	"maps"
 	"slices"
+
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/idpbuilder/idpbuilder/pkg/internal/model/problem"
 )

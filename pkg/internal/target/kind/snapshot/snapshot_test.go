@@ -70,7 +70,7 @@ func TestAFailedSaveLeavesTheEarlierSnapshot(t *testing.T) {
 }
 
 func TestOnlyAbandonedFilesAreRemoved(t *testing.T) {
-	dir, old := t.TempDir(), time.Now().Add(-2*keepAbandoned)
+	dir, old := t.TempDir(), time.Now().Add(-2*time.Hour)
 	kept := map[string]bool{unfinishedPrefix + "killed": false, unfinishedPrefix + "at-work": true, "notes": true}
 	for name := range kept {
 		if must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600)); !strings.HasSuffix(name, "at-work") {

@@ -8,19 +8,18 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"github.com/klauspost/compress/zstd"
-	"github.com/shirou/gopsutil/v4/disk"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/shirou/gopsutil/v4/disk"
+
+	"github.com/idpbuilder/idpbuilder/pkg/internal/model/atomicfile"
 )
 
 const (
 	unfinishedPrefix = ".unfinished-snapshot-"
-	// keepAbandoned is how long the unfinished file of a killed run stays after its last write.
-	keepAbandoned = time.Hour
 	// keepFree is left on the disk, which the running cluster's etcd may share. It is looked at after each chunk.
 	keepFree, chunk = 500e6, 16 << 20
 )
@@ -33,30 +32,23 @@ type Writer struct {
 
 // Write makes a file that only its owner can read. It appears whole or not at all, and replaces any earlier one last.
 func Write(path string, fill func(*Writer) (Manifest, error)) error {
-	removeAbandoned(filepath.Dir(path))
-	file, err := os.CreateTemp(filepath.Dir(path), unfinishedPrefix)
-	if err != nil {
+	var unfilled error
+	err := atomicfile.Write(path, unfinishedPrefix, func(file *os.File) error {
+		out := &sparingFile{file: file}
+		w := &Writer{archive: zip.NewWriter(out), sums: map[string]string{}}
+		w.archive.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor(zstd.WithEncoderLevel(zstd.SpeedFastest)))
+		manifest, err := fill(w)
+		if out.err != nil { // A program whose output is refused fails with words of its own, so the disk's come first.
+			return out.err
+		} else if unfilled = err; err != nil {
+			return err
+		}
+		return cmp.Or(w.finish(manifest), file.Sync())
+	})
+	if err != nil && unfilled == nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
-	out := &sparingFile{file: file}
-	w := &Writer{archive: zip.NewWriter(out), sums: map[string]string{}}
-	w.archive.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor(zstd.WithEncoderLevel(zstd.SpeedFastest)))
-	manifest, err := fill(w)
-	if err != nil && out.err == nil {
-		return err
-	}
-	// A program whose output is refused fails with words of its own, so the disk's come first.
-	if err = out.err; err == nil {
-		err = w.finish(manifest)
-	}
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
+	return err
 }
 
 // Add adds what write gives it.
@@ -103,17 +95,4 @@ func (f *sparingFile) Write(data []byte) (written int, _ error) {
 		written, f.err = f.file.Write(data)
 	}
 	return written, f.err
-}
-
-// removeAbandoned removes what killed runs have left. What it cannot remove is tried again next time.
-func removeAbandoned(dir string) {
-	files, _ := os.ReadDir(dir)
-	for _, file := range files {
-		if !strings.HasPrefix(file.Name(), unfinishedPrefix) {
-			continue
-		}
-		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > keepAbandoned {
-			_ = os.Remove(filepath.Join(dir, file.Name()))
-		}
-	}
 }
