@@ -7,7 +7,7 @@ spec:
   values:
     inCluster: true
     image: ${idp.host.gitea}:${idp.port}/giteaadmin/no-defaults-policy
-    digest: "" # set by make deploy
+    digest: "" # of an image that you have pushed, for the built-in copy
     admission: false
     systemNamespaces: []
     trackingLabels: []
@@ -18,5 +18,11 @@ spec:
         items: {type: string, maxLength: 63, pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}
       trackingLabels:
         items: {type: string, pattern: "^([-a-z0-9.]+/)?[-A-Za-z0-9_.]+$"}
+  images:
+    - name: ${values.image}
+      when: ${values.inCluster}
+      context: ../../operators/no-defaults-policy
+      command: [make, image]
+      sources: [., ../../go.mod, ../../go.sum]
   tests:
     - {file: tests/annotate.yaml, when: "${values.inCluster}"}

@@ -8,7 +8,7 @@ IDPBUILDER := ../../bin/idpbuilder
 
 install = "$(IDPBUILDER)" create --name "$(CLUSTER)" -p ../../custom-packages/no-defaults-policy
 
-.PHONY: test run deploy
+.PHONY: test run deploy image
 
 test:
 	go test ./...
@@ -19,10 +19,15 @@ run: | $(IDPBUILDER)
 	$(install) --set no-defaults-policy.inCluster=false
 	exec ../../bin/no-defaults-policy --name "$(CLUSTER)"
 
-# Builds and pushes the image, and returns when a pod of it is ready.
+# Returns when a pod of the present code is ready.
 deploy: | $(IDPBUILDER)
-	digest=$$(go run ./push --idpbuilder "$(IDPBUILDER)" --name "$(CLUSTER)") && \
-	$(install) --set no-defaults-policy.inCluster=true --set no-defaults-policy.digest=$$digest
+	$(install) --set no-defaults-policy.inCluster=true $(FLAGS)
+
+# idpbuilder runs this, with IMAGE, ENGINE and ARCHITECTURE set. Compiling here keeps Go's cache.
+image:
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && cp Dockerfile "$$dir" && \
+	GOOS=linux GOARCH=$$ARCHITECTURE go build -buildvcs=false -ldflags='-s -w' -o "$$dir/operator" . && \
+	chmod 555 "$$dir/operator" && "$$ENGINE" build --tag "$$IMAGE" "$$dir"
 
 ../../bin/idpbuilder:
 	$(MAKE) -C ../.. build

@@ -1,0 +1,1 @@
+resources: [database.yaml, migration.yaml, web.yaml]

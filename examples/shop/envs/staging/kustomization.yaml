@@ -1,0 +1,4 @@
+resources: [../base]
+configMapGenerator:
+  - name: settings
+    literals: [ENVIRONMENT=staging, "CURRENCY=${values.currency}"]
