@@ -12,6 +12,9 @@ spec:
       service: {namespace: localstack, name: localstack, port: 53}
   extends:
     - {point: provider-aws/provider-configs, value: localstack}
+    - point: argo-workflows/artifact-stores
+      value: {endpoint: "localstack.localstack.svc:4566", insecure: true, bucket: workflows, accessKey: test, secretKey: test}
+      optional: true
   tests:
     - tests/s3.yaml
     - tests/crossplane.yaml

@@ -16,6 +16,7 @@ spec:
         path: ${idp.path.argo-workflows}
         issuer: ${idp.url.gitea}
         groups: {admin: [], developer: []}
+        artifactStores: []
   destination:
     server: https://kubernetes.default.svc
     namespace: argo

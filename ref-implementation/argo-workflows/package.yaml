@@ -17,6 +17,10 @@ spec:
     - name: developer-groups
       target: {kind: Application, name: argo-workflows}
       path: spec.source.helm.valuesObject.groups.developer
+    # An S3 server whose keys are no secret, as {endpoint, bucket, accessKey, secretKey, insecure}. The first is used.
+    - name: artifact-stores
+      target: {kind: Application, name: argo-workflows}
+      path: spec.source.helm.valuesObject.artifactStores
   links:
     - name: Argo Workflows
       url: ${idp.url.argo-workflows}/workflows/workflows

@@ -10,6 +10,7 @@ spec:
   architectures: ${values.architectures}
   secrets:
     - {name: backstage-session, namespaces: [backstage], generate: [key]}
+    - {name: backstage-token, namespaces: [backstage], generate: [token]} # for scripts
   gitea:
     users:
       - name: backstage
@@ -43,6 +44,7 @@ spec:
     - {point: backstage/catalog-root, value: "cnoe://portal/catalog/packages.yaml"}
     - {point: argocd/rbac-policy, value: "p, backstage, applications, get, services/*, allow"}
     - {point: argocd/rbac-policy, value: "p, backstage, applications, create, services/*, allow"}
+    - {point: argocd/rbac-policy, value: "p, backstage, applications, delete, services/*, allow"}
     - {point: argocd/rbac-policy, value: "p, backstage, projects, get, services, allow"}
   links:
     - name: Backstage

@@ -1,4 +1,4 @@
-// Node runs this before Backstage. It makes two changes for which the published image has no setting.
+// Node runs this before Backstage. It makes three changes for which the published image has no setting.
 const http = require('http');
 const Module = require('module');
 const url = require('url');
@@ -24,14 +24,33 @@ http.Server.prototype.emit = function (event, ...args) {
 
 // Gitea keeps a PKCE challenge in the browser's session, and demands its verifier of the next client that the
 // user consents to. Argo Workflows cannot send one. So Backstage, which has a client secret, sends no challenge.
-const { require: load } = Module.prototype;
-Module.prototype.require = function (name) {
-  const loaded = load.call(this, name);
-  if (name !== 'openid-client' || !loaded.Strategy) return loaded;
+function withoutPKCE(loaded) {
   class Strategy extends loaded.Strategy {
     constructor(options, verify) {
       super({ ...options, usePKCE: false }, verify);
     }
   }
   return { ...loaded, Strategy };
+}
+
+// An image of one's own may lack what the action needs, and must start all the same.
+function withRetirement(loaded, load) {
+  function createBackend(...args) {
+    const backend = loaded.createBackend(...args);
+    try {
+      backend.add(require('./retire.js')(load));
+    } catch (error) {
+      console.warn(`there is no action idpbuilder:retire-service: ${error}`);
+    }
+    return backend;
+  }
+  return { ...loaded, createBackend };
+}
+
+const { require: load } = Module.prototype;
+Module.prototype.require = function (name) {
+  const loaded = load.call(this, name);
+  if (name === 'openid-client' && loaded.Strategy) return withoutPKCE(loaded);
+  if (name === '@backstage/backend-defaults') return withRetirement(loaded, other => load.call(this, other));
+  return loaded;
 };

@@ -64,6 +64,10 @@ spec:
             {{- end }}
           env:
             - {name: SSL_CERT_DIR, value: "/etc/ssl/certs:/ca"}
+            # Surveys and announcements would cover the page.
+            - {name: FIRST_TIME_USER_MODAL, value: "false"}
+            - {name: FEEDBACK_MODAL, value: "false"}
+            - {name: NEW_VERSION_MODAL, value: "false"}
           readinessProbe:
             tcpSocket: {port: 2746}
             periodSeconds: 1

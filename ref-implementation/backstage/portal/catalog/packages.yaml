@@ -5,4 +5,6 @@ metadata:
 spec:
   targets: # the extension point backstage/catalog
     - ./groups.yaml
+    - ./tools.yaml
     - ./service/template.yaml
+    - ./retire.yaml

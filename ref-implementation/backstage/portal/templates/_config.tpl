@@ -9,6 +9,12 @@ organization:
 backend:
   baseUrl: {{ quote .Values.url }}
   listen: {port: 7007}
+  auth:
+    externalAccess:
+      - type: static
+        options:
+          subject: script
+          token: ${SCRIPT_TOKEN}
   csp:
     connect-src: ["'self'", "http:", "https:"]
     img-src: ["'self'", "data:", {{ printf "%s/" .Values.giteaURL | quote }}]

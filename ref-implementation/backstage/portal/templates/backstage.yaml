@@ -5,6 +5,7 @@ metadata:
 data:
   app-config.yaml: | {{- include "config" . | nindent 4 }}
   preload.js: | {{- .Files.Get "preload.js" | trim | nindent 4 }}
+  retire.js: | {{- .Files.Get "retire.js" | trim | nindent 4 }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -41,7 +42,7 @@ spec:
     metadata:
       labels: {app: backstage}
       annotations:
-        checksum/config: {{ print (include "config" .) (.Files.Get "preload.js") | sha256sum }}
+        checksum/config: {{ print (include "config" .) (.Files.Get "preload.js") (.Files.Get "retire.js") | sha256sum }}
     spec:
       serviceAccountName: backstage
       enableServiceLinks: false
@@ -59,6 +60,7 @@ spec:
           env:
             - {name: NODE_EXTRA_CA_CERTS, value: /ca/ca.crt}
             - {name: SESSION_KEY, valueFrom: {secretKeyRef: {name: backstage-session, key: key}}}
+            - {name: SCRIPT_TOKEN, valueFrom: {secretKeyRef: {name: backstage-token, key: token}}}
             - {name: CLIENT_ID, valueFrom: {secretKeyRef: {name: gitea-client, key: client-id}}}
             - {name: CLIENT_SECRET, valueFrom: {secretKeyRef: {name: gitea-client, key: client-secret}}}
             - {name: GITEA_PASSWORD, valueFrom: {secretKeyRef: {name: gitea-user, key: password}}}
