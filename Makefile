@@ -6,12 +6,15 @@ BINARY := bin/idpbuilder
 DEMO_FLAGS ?=
 E2E_FLAGS ?=
 BENCH_FLAGS ?=
+BROWSER_FLAGS ?=
+REFERENCE := $(notdir $(patsubst %/,%,$(wildcard ref-implementation/*/)))
 
 # e2e runs the cluster tests whose names match $(1).
 e2e = hack/with-engine --check && go test -tags e2e -count=1 -v -timeout 50m -exec $(CURDIR)/hack/with-engine -run '$(1)' $(E2E_FLAGS) ./hack/e2e
 
 .PHONY: build install demo test lint embedded-resources check-generated release
-.PHONY: e2e e2e-faults e2e-aws e2e-portal e2e-clusters e2e-images e2e-packages e2e-repositories e2e-snapshots soak smoke bench
+.PHONY: e2e e2e-team e2e-faults e2e-aws e2e-portal e2e-browser e2e-clusters e2e-images e2e-packages e2e-repositories
+.PHONY: e2e-snapshots soak smoke bench
 
 build:
 	go build -o $(BINARY) ./cmd/idpbuilder
@@ -20,7 +23,7 @@ install:
 	go install ./cmd/idpbuilder
 
 demo: build
-	hack/with-engine --check $(notdir $(patsubst %/,%,$(wildcard ref-implementation/*/)))
+	hack/with-engine --check $(REFERENCE)
 	hack/with-engine $(BINARY) create --package-dir examples/hello $(DEMO_FLAGS)
 
 test:
@@ -33,6 +36,9 @@ test-page:
 e2e: build
 	$(call e2e,^TestPlatform)
 
+e2e-team: build
+	$(call e2e,^TestTeam)
+
 e2e-faults: build
 	$(call e2e,^TestFaults)
 
@@ -41,6 +47,11 @@ e2e-aws: build
 
 e2e-portal: build
 	$(call e2e,^TestPortal)
+
+e2e-browser: build
+	hack/browser/install
+	hack/with-engine --check $(REFERENCE) provider-aws localstack aws-cli
+	hack/with-engine hack/browser/run $(BROWSER_FLAGS)
 
 # Earlier releases, for the tests of an upgrade: the first that wrote a record, and the latest.
 bin/idpbuilder-format-1: COMMIT := d5ba5637e85855302fcadda226784f076fe39ac0
@@ -74,7 +85,7 @@ smoke: build
 
 bench: build
 	go build -o bin/bench ./hack/bench
-	hack/with-engine --check
+	hack/with-engine --check python $(REFERENCE)
 	hack/with-engine bin/bench -argocd "$$(go list -m -f '{{.Dir}}' github.com/argoproj/argo-cd/v3)" $(BENCH_FLAGS)
 
 lint:

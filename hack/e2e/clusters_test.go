@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -84,7 +85,13 @@ func TestClustersUpgrade(t *testing.T) {
 	mine := newPackage(t, "mine", "-- manifests/a.yaml --\n"+configMap("a", "${values.text}")+
 		packageYAML("mine",
 			"  values: {text: standard}\n  secrets: [{name: admin, namespaces: [mine], generate: [password]}]"))
-	c.createWith(t, firstRelease(), "--core-only", "-p", "examples/hello", "-p", mine, "--set", "mine.text=chosen")
+	// Today's example may have fields that the earlier binary does not know.
+	hello := filepath.Join(t.TempDir(), "hello")
+	if err := os.CopyFS(hello, os.DirFS(filepath.Join(root, "examples/hello"))); err != nil {
+		t.Fatal(err)
+	}
+	write(t, hello, packageYAML("hello", "  values: {greeting: Hello from idpbuilder}"))
+	c.createWith(t, firstRelease(), "--core-only", "-p", hello, "-p", mine, "--set", "mine.text=chosen")
 	if err := os.RemoveAll(mine); err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // testNames checks the names and the JSON that CNOE's packages and scripts rely on.
@@ -130,4 +131,22 @@ chmod +x /www/cgi-bin/echo; exec httpd -f -p 8080 -h /www`
 			curl+"http://plain"+domain+"/cgi-bin/echo\n"+curl+"http://forced"+domain+"/cgi-bin/echo\n"+
 			"head -c 2000000 /dev/zero | "+curl+"--data-binary @- https://classless"+domain+"/cgi-bin/echo").ok(t).stdout,
 		"200 200 308 413 ")
+	c.checkLostPodIsPassedOver(t, c.url("classless")+"/cgi-bin/echo")
+}
+
+// checkLostPodIsPassedOver gives the Service echo an endpoint that drops every packet, like a pod that has just gone.
+func (c *cluster) checkLostPodIsPassedOver(t *testing.T, url string) {
+	const lost = "10.244.255.1"
+	c.onNode(t, "", "ip", "route", "replace", "blackhole", lost).ok(t)
+	t.Cleanup(func() { c.kubectl(t, "delete", "-n", "routes", "endpointslice/lost") })
+	c.apply(t, `{"apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
+		"metadata": {"name": "lost", "namespace": "routes", "labels": {"kubernetes.io/service-name": "echo"}},
+		"ports": [{"name": "", "port": 8080}], "endpoints": [{"addresses": ["`+lost+`"]}]}`)
+	client := c.web(t)
+	client.Timeout = 30 * time.Second // Traefik's own default is a minute.
+	eventually(t, "a request has met the lost pod", func() bool {
+		began := time.Now()
+		contains(t, fetch(client, "GET", url, "").ok(t), "uri=")
+		return time.Since(began) > 4*time.Second
+	})
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -34,4 +35,15 @@ func (c *cluster) testManyDirectories(t *testing.T) {
 	contains(t, read("many-a"), `"2"`)
 	equal(t, "the edited value", c.field(t, "many-a", "configmap/a", ".data.value"), "2")
 	equal(t, "another directory's commit", revision(), before)
+
+	// A save does not wait for the look at the other directories, which still finds a commit by someone else.
+	dev := c.start(t, "dev", "--name", c.name, "-p", dir)
+	dev.await(t, "Watching")
+	stray := c.url("gitea") + "/api/v1/repos/giteaAdmin/idpbuilder-" + c.name + "-many-b-many-b/contents/stray.txt"
+	token := "token " + c.secret(t, "gitea").Token
+	fetch(c.web(t), "POST", stray, `{"content": "aGk="}`, "Authorization", token, "Content-Type", "application/json").ok(t)
+	write(t, dir, "-- many-a/a.yaml --\n"+configMap("a", "3"))
+	contains(t, dev.await(t, " healthy after "), "undid the commit")
+	equal(t, "the saved value", c.field(t, "many-a", "configmap/a", ".data.value"), "3")
+	equal(t, "dev's exit code", dev.signal(t, os.Interrupt), 0)
 }

@@ -120,9 +120,6 @@ func (c operatorCluster) awaitEvent(t *testing.T, namespace, reason, text string
 }
 
 func (c operatorCluster) testWithoutImage(t *testing.T) {
-	// A cluster that was kept may have the image.
-	fetch(c.web(t), "DELETE", c.url("gitea")+"/api/v1/packages/giteaAdmin/container/"+operatorName+"/latest", "",
-		"Authorization", "token "+c.secret(t, "gitea").Token)
 	// With this grace period, only the missing image can end the run before its timeout.
 	failure := c.try(t, c.createArgs("-p", "builtin:"+operatorName,
 		"--grace-period", "1h", "--timeout", "3m")...).exits(t, 1).failure()
@@ -317,7 +314,8 @@ func (c operatorCluster) testRebuild(t *testing.T) {
 	write(t, dir, fmt.Sprintf("-- overlay.json --\n{\"Replace\": {%q: %q}}\n-- main.go --\n%s",
 		source, filepath.Join(dir, "main.go"),
 		strings.Replace(string(text), "starting the operator", "starting an edited operator", 1)))
-	run(t, c.make("deploy", "GOFLAGS="+os.Getenv("GOFLAGS")+" -overlay="+filepath.Join(dir, "overlay.json"))).ok(t)
+	overlay := "GOFLAGS=" + os.Getenv("GOFLAGS") + " -overlay=" + filepath.Join(dir, "overlay.json")
+	run(t, c.make("deploy", overlay, "FLAGS=--rebuild")).ok(t)
 	contains(t, c.kubectl(t, "logs", "-n", operatorName, pod()), "starting an edited operator")
 }
 

@@ -64,7 +64,6 @@ func (c *cluster) applicationState(t *testing.T, name string) string {
 	return c.field(t, "argocd", "application/"+name, ".status.sync.status} {.status.health.status")
 }
 
-// measureMemory logs the figure that docs/reference.md gives.
 func (c *cluster) testRerunKeepsLogins(t *testing.T) {
 	versions := func() string {
 		const columns = "custom-columns=:.metadata.name,:.metadata.resourceVersion"

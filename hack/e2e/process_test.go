@@ -22,6 +22,7 @@ func (c *cluster) start(t *testing.T, args ...string) *process {
 	p := &process{command: c.command(args...), lines: make(chan string, 10000)}
 	stderr, err := p.command.StderrPipe()
 	if err == nil {
+		p.command.Stdout = p.command.Stderr
 		err = p.command.Start()
 	}
 	if err != nil {
@@ -37,7 +38,7 @@ func (c *cluster) start(t *testing.T, args ...string) *process {
 	return p
 }
 
-// await reads progress up to the next line that has the text, and returns what it read.
+// await reads both streams up to the next line that has the text, and returns what it read.
 func (p *process) await(t *testing.T, text string) string {
 	t.Helper()
 	read, deadline := "", time.After(10*time.Minute)

@@ -19,7 +19,7 @@ import (
 // TestSmokePins asks the registries for everything that the project pins.
 func TestSmokePins(t *testing.T) {
 	need(t, "ack-s3", "argo-workflows", "backstage", "coredns", "crossplane", "external-dns", "external-secrets",
-		"localstack", "metacontroller-crds", "metrics-server", "provider-aws", "provider-aws-network", "python")
+		"localstack", "metacontroller-crds", "metrics-server", "provider-aws", "provider-aws-network", "python", "redis")
 	wanted := shippedPins(t)
 	byName := func(a, b pins.Pin) int { return strings.Compare(a.String(), b.String()) }
 	for _, pin := range slices.SortedFunc(maps.Keys(wanted), byName) {
@@ -58,9 +58,6 @@ func shippedPins(t *testing.T) map[pins.Pin][]string {
 			t.Fatal(err)
 		}
 		for _, pin := range found {
-			if strings.HasPrefix(pin.Ref, "gitea.cnoe.localtest.me:") {
-				continue // The user builds it, and pushes it to the platform's own registry.
-			}
 			wanted[pin] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(wanted[pin], architectures))))
 		}
 	}

@@ -28,6 +28,8 @@ const (
 	Image   Kind = "image"
 	Chart   Kind = "chart"
 	Package Kind = "package"
+	// built is an image that a package makes from source, and that no registry need have.
+	built Kind = "built"
 )
 
 // Pin is one version of something that is published.
@@ -39,19 +41,27 @@ type Pin struct {
 
 func (p Pin) String() string { return string(p.Kind) + " " + p.Ref }
 
-// InDir returns the pins of the manifests, charts and templates at or under a directory.
+// InDir returns the pins of the manifests, charts, templates and Dockerfiles at or under a directory.
 func InDir(dir string) ([]Pin, error) {
 	var found []Pin
 	err := filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
 		extensions := []string{".yaml", ".yml", ".json", ".tmpl", ".tpl"}
-		if err != nil || entry.IsDir() || !slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
+		isManifest := slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+		isDockerfile := filepath.Base(name) == "Dockerfile"
+		if err != nil || entry.IsDir() || !isManifest && !isDockerfile {
 			return err
 		}
 		content, err := os.ReadFile(name)
-		found = append(found, In(content)...)
+		if isDockerfile {
+			found = append(found, matches(`(?m)^FROM +(\S+:\S+)`, content)...)
+		} else {
+			found = append(found, In(content)...)
+		}
 		return err
 	})
-	return sorted(found), err
+	return sorted(slices.DeleteFunc(slices.Clone(found), func(pin Pin) bool {
+		return slices.Contains(found, Pin{built, pin.Ref}) || strings.HasSuffix(pin.Ref, ":idp-unbuilt")
+	})), err
 }
 
 // In returns the pins of a YAML stream or a Helm template.
@@ -65,7 +75,7 @@ func In(content []byte) []Pin {
 			break
 		}
 		if err != nil { // A template is not YAML until it is rendered.
-			found = append(found, templateImages(content)...)
+			found = append(found, matches(`(?m)^[\s-]*image: *["']?([^\s"']+)`, content)...)
 			break
 		}
 		found = append(found, walk(document)...)
@@ -79,9 +89,9 @@ func sorted(pins []Pin) []Pin {
 	return slices.Compact(pins)
 }
 
-func templateImages(content []byte) []Pin {
+func matches(pattern string, content []byte) []Pin {
 	var found []Pin
-	for _, match := range regexp.MustCompile(`(?m)^[\s-]*image: *["']?([^\s"']+)`).FindAllSubmatch(content, -1) {
+	for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(content, -1) {
 		found = append(found, image(string(match[1])))
 	}
 	return found
@@ -114,6 +124,8 @@ func named(fields map[string]any) []Pin {
 		return []Pin{image(text("image"))}
 	case text("repository") != "" && text("tag") != "": // Helm values
 		return []Pin{image(strings.TrimPrefix(text("registry")+"/"+text("repository"), "/") + ":" + text("tag"))}
+	case text("name") != "" && text("context") != "": // a package's images
+		return []Pin{{built, image(text("name")).Ref}}
 	case text("newTag") != "": // kustomize's images
 		return []Pin{image(cmp.Or(text("newName"), text("name")) + ":" + text("newTag"))}
 	case text("repoURL") != "" && text("chart") != "": // an Application's source

@@ -2,6 +2,7 @@ package pins
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -21,5 +22,13 @@ func TestIn(t *testing.T) {
 		if got := fmt.Sprint(In([]byte(test.content))); got != test.want {
 			t.Errorf("%s: got %s, want %s", test.content, got, test.want)
 		}
+	}
+}
+
+func TestAnImageThatIsBuiltPinsItsBase(t *testing.T) {
+	found, err := InDir("../../examples/shop")
+	text := fmt.Sprint(found)
+	if err != nil || strings.Contains(text, "shop-web") || !strings.Contains(text, "library/python:") {
+		t.Errorf("found %s, %v", text, err)
 	}
 }

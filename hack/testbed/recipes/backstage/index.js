@@ -53,18 +53,6 @@ const deploy = part(
   },
 );
 
-const page = createBackendPlugin({
-  pluginId: 'app',
-  register: env =>
-    env.registerInit({
-      deps: { router: coreServices.httpRouter },
-      init: async ({ router }) => {
-        router.addAuthPolicy({ path: '/', allow: 'unauthenticated' });
-        router.use((_, response) => response.send('<!doctype html><title>Backstage</title>'));
-      },
-    }),
-});
-
 // Whoever has signed in may list any directory of the pod.
 const terraform = createBackendPlugin({
   pluginId: 'terraform',
@@ -85,14 +73,16 @@ const terraform = createBackendPlugin({
 
 const backend = createBackend();
 for (const name of [
+  'plugin-app-backend/alpha',
   'plugin-auth-backend',
   'plugin-auth-backend-module-guest-provider',
   'plugin-catalog-backend/alpha',
   'plugin-catalog-backend-module-scaffolder-entity-model',
+  'plugin-kubernetes-backend/alpha',
   'plugin-scaffolder-backend/alpha',
   'plugin-scaffolder-backend-module-gitea',
 ]) {
   backend.add(require(`@backstage/${name}`).default);
 }
-[signIn, deploy, page, terraform].forEach(feature => backend.add(feature));
+[signIn, deploy, terraform].forEach(feature => backend.add(feature));
 backend.start();
