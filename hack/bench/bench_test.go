@@ -20,11 +20,12 @@ func TestReport(t *testing.T) {
 		saved:     []float64{0.6},
 		pushed:    []float64{1},
 		peakBytes: 90e6,
+		nodeMiB:   []float64{2300, 2100, 2150},
 	}
 	got := r.markdown(options{rows: strings.Split(allRows, ","), registryLog: "log"})
 	for _, want := range []string{
 		"| 40.0 s (30.0 to 50.0): 0.80 times | kind and kubectl, 50.0 s (40.0 to 60.0) | at most 0.65 times | no |",
-		"| at most 0.7 times | yes |",
+		"| at most 0.7 times | yes |", "| 2150 MiB (2100 to 2300) |  | at most 2200 MiB | yes |",
 		"| 7 | the first, 2 MB | 0 | no |", "| 90 MB |", "| cluster | 1.00 s | 10.00 s | 25% |",
 	} {
 		if !strings.Contains(got, want) {

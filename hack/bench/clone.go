@@ -79,10 +79,14 @@ func (b *bench) preparePushed(ctx context.Context) error {
 	return b.runAll(ctx, b.git("push"), []string{"kubectl", "apply", "-f", filepath.Join(b.dir, "pushed.yaml")})
 }
 
-// createRepository asks Gitea for the repository of a remote, with the login that its URL holds.
-func createRepository(ctx context.Context, remote url.URL, ca []byte) error {
+func trusting(ca []byte) *http.Client {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(ca)
+	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+}
+
+// createRepository asks Gitea for the repository of a remote, with the login that its URL holds.
+func createRepository(ctx context.Context, remote url.URL, ca []byte) error {
 	body := fmt.Sprintf(`{"name": %q, "default_branch": "main"}`, strings.TrimSuffix(path.Base(remote.Path), ".git"))
 	remote.Path = "/api/v1/user/repos"
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, remote.String(), strings.NewReader(body))
@@ -90,8 +94,7 @@ func createRepository(ctx context.Context, remote url.URL, ca []byte) error {
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
-	response, err := client.Do(request)
+	response, err := trusting(ca).Do(request)
 	if err != nil {
 		return err
 	}

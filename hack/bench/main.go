@@ -19,7 +19,7 @@ import (
 	"syscall"
 )
 
-const allRows = "create,second,unchanged,save,scale,registry,reference,memory"
+const allRows = "create,second,unchanged,save,source,scale,registry,reference,memory"
 
 type options struct {
 	runs, saves         int
@@ -108,7 +108,7 @@ func (b *bench) measure(ctx context.Context) error {
 			return err
 		}
 	}
-	if b.wants("reference") {
+	if b.wants("reference") || b.wants("memory") {
 		return b.measureReference(ctx)
 	}
 	return nil
@@ -124,7 +124,12 @@ func (b *bench) measureCore(ctx context.Context) error {
 			}
 		}
 		if b.wants("save") {
-			return b.measureSaves(ctx)
+			if err := b.measureSaves(ctx); err != nil {
+				return err
+			}
+		}
+		if b.wants("source") {
+			return b.measureSource(ctx)
 		}
 		return nil
 	})

@@ -16,26 +16,29 @@ const rest = 2 * time.Minute
 
 // measureReference makes the whole reference platform, and brings it back in each way.
 func (b *bench) measureReference(ctx context.Context) error {
-	create := []string{"create", "--port", b.port}
-	// The first fills the image cache. The others follow at once, so only its memory is read.
-	err := b.withCluster(ctx, func() error {
-		if _, err := b.timed(ctx, create...); err != nil || !b.wants("memory") {
-			return err
-		}
-		return b.measureNodeMemory(ctx)
-	})
-	for i := 0; i < b.runs && err == nil; i++ {
-		err = b.withCluster(ctx, func() error {
+	// The first fills the image cache, so only its memory is read. One more is made for the times.
+	for i := 0; i < b.runs || i == b.runs && b.wants("reference"); i++ {
+		err := b.withCluster(ctx, func() error {
+			made, err := b.timed(ctx, "create", "--port", b.port)
+			if err == nil && i < b.runs && b.wants("memory") {
+				err = b.measureNodeMemory(ctx)
+			}
+			if err != nil || i == 0 || !b.wants("reference") {
+				return err
+			}
+			b.references = append(b.references, made)
 			return b.inTurn(ctx, []turn{
-				{&b.references, create},
 				{nil, []string{"snapshot", "save", "--force", b.snapshot()}},
 				{nil, []string{"stop"}},
 				{&b.starts, []string{"start"}},
 				{&b.restores, []string{"snapshot", "restore", b.snapshot()}},
 			})
 		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // measureSecond replaces the running platform by one that is made from a snapshot of it.
@@ -87,10 +90,12 @@ func (b *bench) measureNodeMemory(ctx context.Context) error {
 		return err
 	}
 	var name, cpu, share string
-	if _, err := fmt.Sscanf(string(out), "%s %s %s %dMi", &name, &cpu, &share, &b.nodeMiB); err != nil {
+	var used int
+	if _, err := fmt.Sscanf(string(out), "%s %s %s %dMi", &name, &cpu, &share, &used); err != nil {
 		return fmt.Errorf("reading %q from kubectl top: %w", out, err)
 	}
+	b.nodeMiB = append(b.nodeMiB, float64(used))
 	pods, err := b.output(ctx, "kubectl", "top", "pods", "--all-namespaces", "--sort-by", "memory")
-	log.Printf("the node has %d MiB in use:\n%s", b.nodeMiB, pods)
+	log.Printf("the node has %d MiB in use:\n%s", used, pods)
 	return err
 }

@@ -16,6 +16,8 @@ type results struct {
 	creates, baselines, unchanged []creation
 	// saved and pushed are the times until a change arrives: under dev, and by hand.
 	saved, pushed []float64
+	// built and rolled are the same for a change of source, until the new pod answers.
+	built, rolled []float64
 	// listed are the times of kubectl get applications.
 	listed []float64
 	// many and manyByHand are the times for manyApplications.
@@ -23,7 +25,7 @@ type results struct {
 	// seconds are clusters made from a snapshot. The other three are of the reference platform.
 	seconds, references, starts, restores []creation
 	peakBytes                             float64
-	nodeMiB                               int
+	nodeMiB                               []float64
 }
 
 func totalSeconds(c creation) float64 { return c.seconds }
@@ -66,11 +68,13 @@ func (r results) markdown(o options) string {
 	out.compare("`snapshot restore` of it", times(r.restores), "its `create`", times(r.references), 0.45)
 	out.compare("`create` with nothing changed", times(r.unchanged), "`kubectl get applications`", r.listed, 5)
 	out.compare("A saved file to the changed object", r.saved, "`git push` and a refresh", r.pushed, 0.7)
+	out.compare("Saved source to the new pod's answer", r.built,
+		"`docker build`, `kind load` and `kubectl rollout`", r.rolled, 0.6)
 	out.compare(fmt.Sprintf("%d new Applications", manyApplications), r.many,
 		"one push, `kubectl apply` and a watch", r.manyByHand, 1)
-	if r.nodeMiB > 0 {
-		out.row("The reference platform's memory", fmt.Sprint(r.nodeMiB, " MiB"), "", "at most 2200 MiB",
-			yesOrNo(r.nodeMiB <= 2200))
+	if len(r.nodeMiB) > 0 {
+		used := fmt.Sprintf("%.0f MiB (%.0f to %.0f)", median(r.nodeMiB), slices.Min(r.nodeMiB), slices.Max(r.nodeMiB))
+		out.row("The reference platform's memory", used, "", "at most 2200 MiB", yesOrNo(median(r.nodeMiB) <= 2200))
 	}
 	const registry = "Registry bytes for a later cluster"
 	if o.wants("registry") && o.registryLog == "" {

@@ -38,7 +38,14 @@ func (b *bench) measureSaves(ctx context.Context) error {
 	if err := b.preparePushed(ctx); err != nil {
 		return err
 	}
-	stop, err := b.startDev(ctx)
+	err = b.write(map[string]string{
+		"saved/app.yaml":             application("saved", "cnoe://manifests", "."),
+		"saved/manifests/value.yaml": configMap("saved", "first"),
+	})
+	if err != nil {
+		return err
+	}
+	stop, err := b.startDev(ctx, "saved")
 	if err != nil {
 		return err
 	}
@@ -47,26 +54,38 @@ func (b *bench) measureSaves(ctx context.Context) error {
 	refresh := []string{
 		"kubectl", "annotate", "-n", "argocd", "application", "pushed", "--overwrite", "argocd.argoproj.io/refresh=normal",
 	}
-	for i := range b.saves + 1 {
-		value := fmt.Sprint("save ", i)
-		saved, err := timeArrival(ctx, configMaps, "saved", value, func() error {
+	var value string
+	b.saved, b.pushed, err = b.alternate("saves", func() (float64, error) {
+		value = fmt.Sprint("save ", time.Now().UnixNano())
+		return timeArrival(ctx, configMaps, "saved", value, func() error {
 			return b.write(map[string]string{"saved/manifests/value.yaml": configMap("saved", value)})
 		})
-		if err = errors.Join(err, b.commit(ctx, value)); err != nil {
-			return err
+	}, func() (float64, error) {
+		if err := b.commit(ctx, value); err != nil {
+			return 0, err
 		}
-		pushed, err := timeArrival(ctx, configMaps, "pushed", value, func() error {
-			return b.runAll(ctx, b.git("push"), refresh)
-		})
+		return timeArrival(ctx, configMaps, "pushed", value, func() error { return b.runAll(ctx, b.git("push"), refresh) })
+	})
+	return err
+}
+
+// alternate times a change under dev and one by hand in turn. The first of each warms the caches, and is left out.
+func (b *bench) alternate(what string, underDev, byHand func() (float64, error)) (ours, theirs []float64, _ error) {
+	for i := range b.saves + 1 {
+		first, err := underDev()
 		if err != nil {
-			return err
+			return ours, theirs, err
 		}
-		if i > 0 { // the first of each warms the caches
-			b.saved, b.pushed = append(b.saved, saved), append(b.pushed, pushed)
+		second, err := byHand()
+		if err != nil {
+			return ours, theirs, err
+		}
+		if i > 0 {
+			ours, theirs = append(ours, first), append(theirs, second)
 		}
 	}
-	log.Printf("saves: %.2f s; by hand: %.2f s", b.saved, b.pushed)
-	return nil
+	log.Printf("%s: %.2f s; by hand: %.2f s", what, ours, theirs)
+	return ours, theirs, nil
 }
 
 // timeArrival returns the seconds from the start of change until a watch shows the value in a ConfigMap.
@@ -94,16 +113,9 @@ func timeArrival(
 }
 
 // startDev returns once dev watches a package.
-func (b *bench) startDev(ctx context.Context) (stop func(), err error) {
-	err = b.write(map[string]string{
-		"saved/app.yaml":             application("saved", "cnoe://manifests", "."),
-		"saved/manifests/value.yaml": configMap("saved", "first"),
-	})
-	if err != nil {
-		return nil, err
-	}
+func (b *bench) startDev(ctx context.Context, pkg string) (stop func(), err error) {
 	ctx, cancel := context.WithCancel(ctx)
-	dev := b.command(ctx, b.binary, "dev", "--name", clusterName, "-p", filepath.Join(b.dir, "saved"))
+	dev := b.command(ctx, b.binary, "dev", "--name", clusterName, "-p", filepath.Join(b.dir, pkg))
 	stderr, err := dev.StderrPipe()
 	if err == nil {
 		err = dev.Start()
