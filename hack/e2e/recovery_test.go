@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"testing"
+	"time"
 )
 
 // holdFinalizer belongs to no controller, so an object that has it stays until the test lets it go.
@@ -112,7 +113,17 @@ func (c *cluster) testStatusAfterReboot(t *testing.T) {
 	c.rebootNode(t)
 	// The test's clean-up needs the platform back, whatever status says.
 	t.Cleanup(func() { c.create(t) })
-	eventually(t, "status exits 0", func() bool { return c.try(t, "status", "--name", c.name).code == 0 })
+	var said string
+	defer func() { t.Logf("before it exited 0, status last said:\n%s", said) }()
+	// Once it runs again, Argo CD's controller compares after a minute, and up to another of jitter.
+	within(t, 4*time.Minute, "status exits 0", func() bool {
+		status := c.try(t, "status", "--name", c.name)
+		if status.code != 0 {
+			said = status.stdout + status.stderr
+		}
+		return status.code == 0
+	})
+	contains(t, said, "idpbuilder start --name "+c.name)
 	for _, url := range []string{c.url("page"), c.url("argocd") + "/healthz", c.url("gitea") + "/api/healthz"} {
 		if answer := fetch(client, "GET", url, ""); answer.status != 200 {
 			t.Errorf("status exited 0 while %s answered %d: %.200s", url, answer.status, answer.body)

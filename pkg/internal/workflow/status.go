@@ -107,5 +107,9 @@ func (p *Platform) Status(ctx context.Context) (*Status, error) {
 	status.Warnings = append(status.Warnings,
 		slices.Concat(found.Warnings, overwritten, dead, volumes.Notices(status.KeptVolumes, p.Record))...)
 	status.Healthy = len(status.Diagnoses) == 0
+	if !status.Healthy && len(p.restarts) > 0 {
+		status.Warnings = append(status.Warnings, "a node has restarted, and Argo CD can take two minutes to look again: "+
+			"`idpbuilder start --name "+p.Name+"` has it look now, and waits until the platform is healthy")
+	}
 	return status, nil
 }

@@ -153,7 +153,7 @@ func (m Memory) refreshDue(now time.Time) bool {
 }
 
 // reminderDue is for a refresh that is still asked for. Argo CD writes the result of its own patch back to its cache,
-// and so loses one that came just after. It would see that only at its next resync, up to a minute later.
+// and so loses one that came just after. It would see that only at its next resync, up to two minutes later.
 func (m Memory) reminderDue(now time.Time) bool {
 	return m.refreshes > 0 && now.Sub(m.lastRefresh) > 3*time.Second<<min(m.reminders, 3)
 }
