@@ -26,7 +26,9 @@ func TestSmokePins(t *testing.T) {
 		t.Run(pin.String(), func(t *testing.T) {
 			architectures := wanted[pin]
 			if onTestbed() {
-				if pin.Ref == testbed.Flagd().Image || pin.Ref == testbed.Metacontroller().Image {
+				// The last is in examples/gitops, to show what a run skips.
+				if pin.Ref == testbed.Flagd().Image || pin.Ref == testbed.Metacontroller().Image ||
+					strings.HasPrefix(pin.Ref, "https://kubernetes.github.io/ingress-nginx/") {
 					t.Skip("NOT PROVEN: no recipe publishes a stand-in for it")
 				}
 				architectures = []string{"amd64"}
@@ -70,7 +72,13 @@ func shippedPins(t *testing.T) map[pins.Pin][]string {
 		// The sources have what other values would deploy. The output has the images inside remote charts.
 		add(dir, architectures)
 		output := t.TempDir()
-		rendered := (&cluster{}).try(t, "render", "--core-only", "--manifests", "--output-dir", output, "-p", dir)
+		input := []string{"-p", dir}
+		flags := filepath.Join(dir, "idpbuilder.yaml")
+		if _, err := os.Stat(flags); err == nil { // A repository, and not a package.
+			input = []string{"--config", flags}
+		}
+		rendered := (&cluster{}).try(t, append(
+			[]string{"render", "--core-only", "--manifests", "--output-dir", output}, input...)...)
 		if rendered.code != 0 {
 			t.Errorf("%s cannot be rendered, so its charts' images are not checked:\n%s", dir, rendered.stderr)
 		}
