@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,15 +23,33 @@ func (c *Client) ApplyAs(
 	ref := RefOf(object)
 	err = Retry(ctx, Transient, func() error {
 		resource, err := c.Resource(ref, object.GroupVersionKind().Version)
-		if err == nil {
-			applied, err = resource.Apply(ctx, ref.Name, object, metav1.ApplyOptions{FieldManager: manager, Force: true})
+		if err != nil {
+			return err
 		}
+		request, done := requestContext(ctx, ref)
+		defer done()
+		applied, err = resource.Apply(request, ref.Name, object, metav1.ApplyOptions{FieldManager: manager, Force: true})
 		return err
 	})
+	if err != nil && strings.Contains(err.Error(), "provided port is already allocated") {
+		err = fmt.Errorf("%w: if no other Service has it, a run was killed as it made this one, and Kubernetes frees "+
+			"the port within about ten minutes", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("applying %s: %w", ref, err)
 	}
 	return applied, nil
+}
+
+// requestContext gives a Service's apply a moment to end after ctx has. The API server does not give back the node
+// ports of one that is cancelled, until its repair has found them unused three times, three minutes apart.
+func requestContext(ctx context.Context, ref Ref) (context.Context, context.CancelFunc) {
+	if ref.Kind != "Service" || ctx.Err() != nil {
+		return ctx, func() {}
+	}
+	request, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })
+	return request, func() { stop(); cancel() }
 }
 
 // ApplyAll applies objects side by side: namespaces and CRDs first, and workloads last, so that
